@@ -1,0 +1,21 @@
+package stillframe
+
+// Plan describes rows. It has no effects, and can be run any number of times.
+// A plan is the JSON object that docs/protocol.md describes.
+type Plan map[string]any
+
+// Inputs gives plans the table names that a query knows them by.
+type Inputs map[string]Plan
+
+// Read reads a file, a folder or a glob, in the format that the files' ending tells.
+func Read(path string) Plan { return Plan{"op": "read", "path": path} }
+
+// ReadAs reads files in a format: "parquet", "csv" or "json". Options may be nil.
+func ReadAs(format, path string, options map[string]any) Plan {
+	return Plan{"op": "read", "format": format, "path": path, "options": options}
+}
+
+// SQL runs a DuckDB query over the inputs, with params in place of its ? marks.
+func SQL(query string, inputs Inputs, params ...any) Plan {
+	return Plan{"op": "sql", "query": query, "inputs": inputs, "params": params}
+}

@@ -1,0 +1,99 @@
+package duck
+
+/*
+#include <stdint.h>
+#include <stdlib.h>
+
+// The bindings offer these only behind a build tag. Every pointer is opaque here.
+extern void *duckdb_to_arrow_schema(void *options, void *types, void *names, uint64_t count, void *schema);
+extern void *duckdb_data_chunk_to_arrow(void *options, void *chunk, void *array);
+extern int duckdb_arrow_scan(void *connection, const char *name, void *stream);
+*/
+import "C"
+
+import (
+	"context"
+	"crypto/rand"
+	"unsafe"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/cdata"
+	bindings "github.com/duckdb/duckdb-go-bindings"
+
+	"github.com/stillframe-dev/stillframe/internal/fault"
+)
+
+// calloc returns a zeroed T in C memory, which C code may keep pointers into.
+func calloc[T any]() *T {
+	var zero T
+	return (*T)(C.calloc(1, C.size_t(unsafe.Sizeof(zero))))
+}
+
+func (r *Rows) check(errorData unsafe.Pointer) error {
+	data := bindings.ErrorData{Ptr: errorData}
+	if data.Ptr == nil {
+		return nil
+	}
+	defer bindings.DestroyErrorData(&data)
+	if !bindings.ErrorDataHasError(data) {
+		return nil
+	}
+	return r.conn.failure(r.ctx, bindings.ErrorDataMessage(data))
+}
+
+func (r *Rows) arrowSchema() (*arrow.Schema, error) {
+	count := bindings.ColumnCount(&r.result)
+	logical := make([]bindings.LogicalType, count)
+	names := make([]*C.char, count)
+	for i := range count {
+		logical[i] = bindings.ColumnLogicalType(&r.result, i)
+		names[i] = C.CString(bindings.ColumnName(&r.result, i))
+	}
+	out := calloc[cdata.CArrowSchema]()
+	defer func() {
+		C.free(unsafe.Pointer(out))
+		for i := range count {
+			bindings.DestroyLogicalType(&logical[i])
+			C.free(unsafe.Pointer(names[i]))
+		}
+	}()
+	if err := r.check(C.duckdb_to_arrow_schema(r.options.Ptr,
+		unsafe.Pointer(&logical[0]), unsafe.Pointer(&names[0]), C.uint64_t(count), unsafe.Pointer(out))); err != nil {
+		return nil, err
+	}
+	return cdata.ImportCArrowSchema(out)
+}
+
+func (r *Rows) arrowBatch(chunk bindings.DataChunk) (arrow.RecordBatch, error) {
+	out := calloc[cdata.CArrowArray]()
+	defer C.free(unsafe.Pointer(out))
+	if err := r.check(C.duckdb_data_chunk_to_arrow(r.options.Ptr, chunk.Ptr, unsafe.Pointer(out))); err != nil {
+		return nil, err
+	}
+	return cdata.ImportCRecordBatchWithSchema(out, r.schema)
+}
+
+// WithBatches calls use with the name of a view over the batches. The view can
+// be read once, and only whole: DuckDB hands filters and projections down to
+// the stream, which ignores them. DuckDB's own threads pull the batches, so
+// the reader should not wait on a network.
+func (c *Conn) WithBatches(ctx context.Context, batches array.RecordReader, use func(view string) error) error {
+	stream := calloc[cdata.CArrowArrayStream]()
+	defer C.free(unsafe.Pointer(stream))
+	cdata.ExportRecordReader(batches, stream)
+	defer cdata.ReleaseCArrowArrayStream(stream)
+
+	view := "batches_" + rand.Text()
+	name := C.CString(view)
+	defer C.free(unsafe.Pointer(name))
+	if C.duckdb_arrow_scan(c.handle.Ptr, name, unsafe.Pointer(stream)) != 0 {
+		return fault.UnsupportedSchema.Errorf("The engine cannot take Arrow data of this schema. Cast its unusual columns to plainer types: %s",
+			batches.Schema())
+	}
+	err := use(view)
+	if _, dropErr := c.Exec(context.WithoutCancel(ctx), "DROP VIEW "+view); err == nil {
+		err = dropErr
+	}
+	return err
+}

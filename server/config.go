@@ -1,0 +1,54 @@
+package server
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/alecthomas/kong"
+	"github.com/dustin/go-humanize"
+)
+
+// Config is all that an operator can set. Each field is a flag of
+// `stillframe serve`, a STILLFRAME_* variable and a key of the configuration file.
+type Config struct {
+	Listen string `default:"127.0.0.1:8815" placeholder:"ADDR" help:"Address for Arrow Flight. Loopback only (default ${default})."`
+	HTTP   string `default:"127.0.0.1:8816" placeholder:"ADDR" help:"Address for the health check, or off (default ${default})."`
+	Data   string `default:"stillframe-data" placeholder:"DIR" help:"Folder for all that the server stores (default ${default})."`
+	Files  string `placeholder:"DIR" help:"Folder that clients see as / (default: files in the data folder)."`
+	Memory Size   `default:"4GiB" help:"Bound on the engine and the memory tier together."`
+
+	SessionIdle   time.Duration `default:"1h" help:"End a session that has been idle this long."`
+	SessionMaxAge time.Duration `default:"168h" help:"End a session at this age."`
+	ReaderStall   time.Duration `default:"10m" help:"End a read whose client has taken nothing for this long."`
+
+	Caching     bool `default:"true" negatable:"" help:"Allow cache and persist."`
+	MinProtocol int  `default:"1" help:"Refuse clients that announce an older protocol version."`
+
+	MaxSessions int  `default:"10000" help:"Most sessions at once."`
+	MaxFrames   int  `default:"100000" help:"Most frames in one session."`
+	MinFreeDisk Size `default:"256MiB" help:"Store nothing new while the data folder's disk has less free."`
+
+	// Now is the clock that sessions age by. Nil means time.Now.
+	Now func() time.Time `kong:"-"`
+	// Log takes the server's log. Nil means slog.Default.
+	Log *slog.Logger `kong:"-"`
+}
+
+// DefaultConfig returns the configuration of a server started with no flags.
+func DefaultConfig() Config {
+	var config Config
+	if err := kong.ApplyDefaults(&config); err != nil {
+		panic(err) // a malformed tag above
+	}
+	return config
+}
+
+// Size is a number of bytes, written as in 512MiB or 4GB.
+type Size int64
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Size) UnmarshalText(text []byte) error {
+	bytes, err := humanize.ParseBytes(string(text))
+	*s = Size(bytes)
+	return err
+}

@@ -1,0 +1,219 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/stillframe-dev/stillframe/internal/fault"
+)
+
+const (
+	maxEntries = 1_000_000 // that one listing looks at
+	// maxBraces bounds a pattern's {a,b} groups, whose cost is exponential.
+	maxBraces = 8
+)
+
+// File is a regular file that a client may read.
+type File struct {
+	Name string // as the client sees it
+	Path string // on the server, with links resolved
+	// Base is the client path of the folder whose listing found the file, or
+	// else of the file's own folder. Partition folders are those below it.
+	Base string
+	Size int64
+	// Stamp changes whenever the file does.
+	Stamp string
+}
+
+// Listing is what a path or a pattern stands for.
+type Listing struct {
+	Files []File // sorted by name
+	// Tables are the folders among them that hold a Delta log.
+	Tables []string
+}
+
+// List returns the file that name names, the files at any depth in the folder
+// that it names, or else those of whatever it matches as a pattern. Folders and
+// patterns leave out what Spark does: hidden files, and markers like _SUCCESS.
+func (r *Root) List(ctx context.Context, name string) (Listing, error) {
+	name, err := Clean(name)
+	if err != nil {
+		return Listing{}, err
+	}
+	l := &lister{ctx: ctx, root: r, seen: map[string]bool{}}
+	matches := []string{name}
+	if _, err := l.Stat(name); fault.PathNotFound.Is(err) && strings.ContainsAny(name, "*?[{") {
+		if matches, err = l.glob(name); err != nil {
+			return Listing{}, err
+		}
+	}
+	for _, match := range matches {
+		file, info, err := r.stat(match)
+		switch {
+		case err != nil:
+		case info.IsDir():
+			err = l.walk(match, match, []string{file})
+		case info.Mode().IsRegular():
+			l.add(match, file, path.Dir(match), info)
+		case match == name:
+			err = fault.InvalidPlan.Errorf("The path %s is neither a regular file nor a folder.", fault.Name(name))
+		}
+		if err != nil {
+			return Listing{}, err
+		}
+	}
+	slices.SortFunc(l.Files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+	return l.Listing, nil
+}
+
+func (r *Root) stat(name string) (string, fs.FileInfo, error) {
+	file, err := r.resolve(name)
+	if err != nil {
+		return "", nil, err
+	}
+	info, err := os.Lstat(file)
+	return file, info, explain(name, err)
+}
+
+// Open opens a listed file. It does not wait if a pipe has taken its place.
+func (f File) Open() (*os.File, error) {
+	file, err := os.OpenFile(f.Path, os.O_RDONLY|syscall.O_NONBLOCK|syscall.O_NOFOLLOW, 0)
+	return file, explain(f.Name, err)
+}
+
+func explain(name string, err error) error {
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		return fault.PermissionDenied.Errorf("The server has no permission to read %s.", fault.Name(name))
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
+		return fault.PathNotFound.Errorf("The path %s does not exist. Paths start at the server's files folder.", fault.Name(name))
+	}
+	return err
+}
+
+func hidden(name string) bool {
+	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=") || strings.HasSuffix(name, "._COPYING_")
+}
+
+// lister is one listing in progress. It is also the file system that patterns
+// are matched in, so that they obey the root's rules.
+type lister struct {
+	Listing
+	ctx     context.Context
+	root    *Root
+	seen    map[string]bool
+	entries int
+}
+
+func (l *lister) add(name, file, base string, info fs.FileInfo) {
+	if l.seen[name] {
+		return
+	}
+	l.seen[name] = true
+	stat := info.Sys().(*syscall.Stat_t)
+	l.Files = append(l.Files, File{
+		Name: name, Path: file, Base: base, Size: info.Size(),
+		Stamp: fmt.Sprint(info.Size(), info.ModTime().UnixNano(), changeTime(stat), stat.Ino),
+	})
+}
+
+// stopped says why the listing must not go on.
+func (l *lister) stopped() error {
+	if l.entries > maxEntries {
+		return fault.LimitExceeded.Errorf("The path covers more than %d files and folders. Name a smaller folder.", maxEntries)
+	}
+	return context.Cause(l.ctx)
+}
+
+// visible returns the entries of a folder that a listing may show.
+func (l *lister) visible(name, dir string) ([]fs.DirEntry, error) {
+	if err := l.stopped(); err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(dir)
+	l.entries += len(entries)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		if entry.Name() == "_delta_log" {
+			l.Tables = append(l.Tables, name)
+		}
+		return hidden(entry.Name()) || l.root.isPrivate(filepath.Join(dir, entry.Name()))
+	}), explain(name, err)
+}
+
+// walk adds the files under the last folder of trail. The others led to it.
+func (l *lister) walk(name, base string, trail []string) error {
+	dir := trail[len(trail)-1]
+	entries, err := l.visible(name, dir)
+	if err != nil {
+		return err
+	}
+	for _, entry := range entries {
+		child, file := path.Join(name, entry.Name()), filepath.Join(dir, entry.Name())
+		info, err := entry.Info()
+		if err = explain(child, err); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			file, info, err = l.root.stat(child)
+		}
+		switch {
+		case fault.PathNotFound.Is(err): // just removed, or a link to nothing
+		case err != nil:
+			return err
+		case info.Mode().IsRegular():
+			l.add(child, file, base, info)
+		case info.IsDir() && !slices.ContainsFunc(trail, func(passed string) bool { return within(passed, file) }):
+			if err := l.walk(child, base, append(trail, file)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (l *lister) glob(pattern string) ([]string, error) {
+	if strings.Count(pattern, "{") > maxBraces {
+		return nil, fault.LimitExceeded.Errorf("The pattern %s has more than %d groups in braces.", fault.Name(pattern), maxBraces)
+	}
+	matches, err := doublestar.Glob(l, pattern[1:], doublestar.WithNoFollow())
+	if err != nil {
+		return nil, fault.PathNotFound.Errorf("The path %s does not exist, and is not a valid pattern.", fault.Name(pattern))
+	}
+	if err := l.stopped(); err != nil {
+		return nil, err
+	}
+	if len(matches) == 0 {
+		return nil, fault.PathNotFound.Errorf("Nothing matches %s. Paths start at the server's files folder.", fault.Name(pattern))
+	}
+	for i, match := range matches {
+		matches[i] = path.Join("/", match)
+	}
+	slices.Sort(matches)
+	return matches, nil
+}
+
+// Open implements fs.FS. Matching needs only Stat and ReadDir.
+func (l *lister) Open(string) (fs.File, error) { return nil, errors.ErrUnsupported }
+
+// Stat implements fs.StatFS.
+func (l *lister) Stat(name string) (fs.FileInfo, error) {
+	_, info, err := l.root.stat(path.Join("/", name))
+	return info, err
+}
+
+// ReadDir implements fs.ReadDirFS.
+func (l *lister) ReadDir(name string) ([]fs.DirEntry, error) {
+	name = path.Join("/", name)
+	dir, info, err := l.root.stat(name)
+	if err != nil || !info.IsDir() {
+		return nil, err
+	}
+	return l.visible(name, dir)
+}

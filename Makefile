@@ -1,0 +1,49 @@
+# Every target sets up what it needs under build/. The machine needs only Go,
+# a C++ toolchain and Python 3.11 or later.
+
+PYTHON ?= python3
+# Passed to the benchmark, as in: make bench BENCH_FLAGS="--scale 0.1"
+BENCH_FLAGS ?=
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI := build/tools/$(GOLANGCI_VERSION)/golangci-lint
+VENV := build/venv
+
+.PHONY: build test test-interop lint demo bench clean
+
+build:
+	go build -o bin/stillframe ./server/cmd/stillframe
+
+test: build $(VENV)/test/ready
+	go test -race ./...
+	CGO_ENABLED=0 go build ./clients/go/...
+	$(VENV)/test/bin/pytest --ignore tests/interop
+
+test-interop: build $(VENV)/interop/ready
+	$(VENV)/interop/bin/pytest tests/interop
+
+lint: $(GOLANGCI) $(VENV)/lint/ready
+	$(GOLANGCI) run
+	$(VENV)/lint/bin/ruff check
+	$(VENV)/lint/bin/ruff format --check
+	$(VENV)/lint/bin/mypy
+
+demo: build $(VENV)/demo/ready
+	$(VENV)/demo/bin/python examples/demo.py
+
+bench: build $(VENV)/bench/ready
+	go build -o bin/stillframe-bench ./clients/bench
+	go build -o bin/tpch ./clients/bench/tpch
+	$(VENV)/bench/bin/python clients/bench/run.py $(BENCH_FLAGS)
+
+clean:
+	rm -rf bin build dist .mypy_cache .pytest_cache .ruff_cache
+
+# One environment for each file in requirements/, so that no target installs another's packages.
+$(VENV)/%/ready: requirements/%.txt requirements/constraints.txt
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check -c requirements/constraints.txt -r $<
+	touch $@
+
+$(GOLANGCI):
+	GOBIN="$(abspath $(@D))" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

@@ -1,0 +1,151 @@
+"""The systems that are compared. To add one, write a function that measures it and list it in PEERS."""
+
+import json
+import resource
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from pyarrow import flight
+
+from processes import Server, peak_bytes
+from workload import SQL, Engine, Sample, Samples, Settings, connect_duckdb, digest, timed_reads
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+
+
+@dataclass(frozen=True)
+class Result:
+    samples: Samples
+    peak: int  # resident bytes of the process that holds the data
+
+
+class StillframeFlight(Engine):
+    """Stillframe through plain pyarrow.flight."""
+
+    def __init__(self, client: flight.FlightClient) -> None:
+        self.client = client
+        self.options = flight.FlightCallOptions()
+        token = self.do("openSession")["session"]
+        self.options = flight.FlightCallOptions(headers=[(b"x-stillframe-session", token.encode())])
+
+    def do(self, action: str, **body: Any) -> Any:
+        (result,) = self.client.do_action((action, json.dumps(body).encode()), self.options)
+        return json.loads(result.body.to_pybytes())
+
+    def get(self, **plan: Any) -> pa.Table:
+        return self.client.do_get(flight.Ticket(json.dumps(plan)), self.options).read_all()
+
+    def cache(self) -> int:
+        inputs = {table: {"op": "read", "path": f"/{table}.parquet"} for table in SQL["tables"]}
+        cached = self.do("cache", plan={"op": "sql", "query": SQL["join"], "inputs": inputs})
+        self.joined = cached["frame"]
+        return int(cached["rows"])
+
+    def unpersist(self) -> None:
+        self.do("unpersist", frame=self.joined)
+
+    def read(self) -> pa.Table:
+        return self.get(op="frame", id=self.joined)
+
+    def query(self, sql: str, frame: str | None = None) -> pa.Table:
+        return self.get(op="sql", query=sql, inputs={"t": {"op": "frame", "id": frame or self.joined}})
+
+    def cycle(self, sql: str) -> pa.Table:
+        frame = self.do("define", plan={"op": "sql", "query": sql})["frame"]
+        self.do("cache", frame=frame)
+        count = self.query("SELECT count(*) FROM t", frame)
+        self.do("unpersist", frame=frame)
+        return count
+
+
+class DuckDB(Engine):
+    """DuckDB in this process, with the join as a table in RAM, which is not durable."""
+
+    def __init__(self, tables: Path) -> None:
+        self.db = connect_duckdb()
+        for table in SQL["tables"]:
+            self.db.read_parquet(str(tables / f"{table}.parquet")).create_view(table)
+
+    def cache(self) -> int:
+        ((rows,),) = self.db.execute(f"CREATE TABLE t AS {SQL['join']}").fetchall()
+        return int(rows)
+
+    def unpersist(self) -> None:
+        self.db.execute("DROP TABLE t")
+
+    def read(self) -> pa.Table:
+        return self.query("SELECT * FROM t")
+
+    def query(self, sql: str) -> pa.Table:
+        return self.db.sql(sql).to_arrow_table()
+
+    def cycle(self, sql: str) -> pa.Table:
+        self.db.execute(f"CREATE TABLE small AS {sql}")
+        count = self.query("SELECT count(*) FROM small")
+        self.db.execute("DROP TABLE small")
+        return count
+
+
+def scratch(settings: Settings) -> tempfile.TemporaryDirectory[str]:
+    """A folder on the data's disk. The system's temporary folder may be in RAM, where a sync is free."""
+    return tempfile.TemporaryDirectory(dir=settings.tables.parent)
+
+
+@contextmanager
+def stillframe_server(settings: Settings) -> Iterator[Server]:
+    with scratch(settings) as data:
+        flags = ["--listen", "127.0.0.1:0", "--http", "off", "--memory", settings.memory, "--data", data]
+        with Server(ROOT / "bin/stillframe", "serve", *flags, "--files", settings.tables) as server:
+            yield server
+
+
+def stillframe_pyarrow(settings: Settings) -> Result:
+    with stillframe_server(settings) as server, flight.connect(server.address) as client:
+        samples = StillframeFlight(client).measure(settings)
+    return Result(samples, server.peak)
+
+
+def stillframe_go(settings: Settings) -> Result:
+    def load(seconds: float, rows: int, answer: str | None = None) -> Sample:
+        if answer is None:
+            return Sample(seconds, rows)
+        with pa.memory_map(answer) as file:
+            return Sample(seconds, rows, digest(pa.ipc.open_stream(file).read_all()))
+
+    with stillframe_server(settings) as server, scratch(settings) as answers:
+        flags = [f"--large-samples={settings.large_samples}", f"--small-samples={settings.small_samples}"]
+        flags += ["--server", server.address, "--answers", answers]
+        printed = json.loads(subprocess.check_output([ROOT / "bin/stillframe-bench", *flags]))
+        samples = {work: [load(**sample) for sample in taken] for work, taken in printed.items()}
+    return Result(samples, server.peak)
+
+
+def pyarrow_server(source: str, settings: Settings) -> Result:
+    """It only serves rows, and keeps nothing between reads: one set of samples stands for both kinds."""
+    command = (sys.executable, HERE / "flight_server.py", source, settings.joined)
+    with Server(*command) as server, flight.connect(server.address) as client:
+        reads = timed_reads(lambda: client.do_get(flight.Ticket(b"")).read_all(), settings.large_samples)
+    return Result({"first read": reads, "repeated read": reads}, server.peak)
+
+
+def duckdb_in_process(settings: Settings) -> Result:
+    samples = DuckDB(settings.tables).measure(settings)
+    return Result(samples, peak_bytes(resource.getrusage(resource.RUSAGE_SELF)))
+
+
+PEERS: dict[str, Callable[[Settings], Result]] = {
+    "stillframe": stillframe_pyarrow,
+    "stillframe-go": stillframe_go,
+    "pyarrow-parquet": partial(pyarrow_server, "parquet"),
+    "pyarrow-ram": partial(pyarrow_server, "ram"),
+    "duckdb": duckdb_in_process,
+}

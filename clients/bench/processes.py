@@ -1,0 +1,38 @@
+"""Servers as child processes, and the memory that processes used."""
+
+import os
+import re
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+from typing import Self
+
+
+def peak_bytes(usage: resource.struct_rusage) -> int:
+    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+class Server:
+    """A process that prints its address when it is ready. `peak` is set once it has ended."""
+
+    def __init__(self, *command: str | Path) -> None:
+        self.command = command
+
+    def __enter__(self) -> Self:
+        self.process = subprocess.Popen(self.command, stdout=subprocess.PIPE, text=True)
+        assert self.process.stdout
+        ready = re.search(r"grpc://[\d.]+:\d+", self.process.stdout.readline())
+        if not ready:
+            self.__exit__()
+            raise RuntimeError(f"{self.command[0]} did not start")
+        self.address = ready[0]
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        # Popen's own methods would reap the process and lose its resource usage.
+        os.kill(self.process.pid, signal.SIGTERM)
+        _pid, status, usage = os.wait4(self.process.pid, 0)
+        self.process.returncode = os.waitstatus_to_exitcode(status)
+        self.peak = peak_bytes(usage)

@@ -1,0 +1,16 @@
+import re
+import subprocess
+import sys
+
+from harness import ROOT, TIMEOUT
+
+
+def test_demo():
+    output = subprocess.check_output(
+        [sys.executable, ROOT / "examples/demo.py", "--orders", "20000"], text=True, timeout=TIMEOUT
+    )
+    before, after = (re.findall(r"^    \w.*", half, re.MULTILINE) for half in output.split("After caching"))
+    assert len(before) == 7  # four regions and three segments
+    assert after == before
+    assert "snapshot of 20,000 rows" in output
+    assert "[CACHE_DATAFRAME_ACCESS_AFTER_UNCACHE]" in output

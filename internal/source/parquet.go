@@ -1,0 +1,68 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/stillframe-dev/stillframe/internal/duck"
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/files"
+	"github.com/stillframe-dev/stillframe/internal/quote"
+	"github.com/stillframe-dev/stillframe/internal/types"
+)
+
+// renamed matches what DuckDB calls a column whose name is empty, or is
+// another's but for case.
+var renamed = regexp.MustCompile(`^(.*)_\d+$|^C\d+$`)
+
+// inspectParquet reads every file's schema. DuckDB would take the first file's
+// for all, and round the others' values to fit.
+func (r *Reader) inspectParquet(ctx context.Context, conn *duck.Conn, t *table, list []files.File) error {
+	arguments := fmt.Sprintf(", hive_partitioning = false, binary_as_string = %t)", t.opts.on("binary_as_string"))
+	for _, file := range list {
+		key := file.Path + "\x00" + file.Stamp + arguments
+		columns, ok := r.footers.Get(key)
+		if !ok {
+			var err error
+			if columns, err = parquetColumns(ctx, conn, file, arguments); err != nil {
+				if e, ok := errors.AsType[*fault.Error](err); ok && e.Class != fault.LimitExceeded {
+					return fault.QueryFailed.Errorf("%s cannot be read as Parquet: it is damaged, cut short or in another format. %s",
+						fault.Name(file.Name), fault.Clip(e.Message, 200))
+				}
+				return err
+			}
+			r.footers.Add(key, columns)
+		}
+		if err := t.add(file, layout{"read_parquet(", arguments + " AS t(" + fields(len(columns)) + ")", columns}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func parquetColumns(ctx context.Context, conn *duck.Conn, file files.File, arguments string) ([]types.Column, error) {
+	columns, err := conn.Describe(ctx, "SELECT * FROM read_parquet("+quote.File(file.Path)+arguments)
+	if err != nil || !slices.ContainsFunc(columns, func(c types.Column) bool { return renamed.MatchString(c.Name) }) {
+		return columns, err
+	}
+	nodes, err := conn.Strings(ctx, "SELECT name, num_children FROM parquet_schema("+quote.File(file.Path)+")")
+	if err != nil {
+		return nil, err
+	}
+	// The nodes are a tree in preorder, and the columns are the root's children.
+	seen := map[string]bool{}
+	for i, at := 0, 1; i < len(columns) && at < len(nodes); i++ {
+		if name := nodes[at][0]; !seen[name] {
+			columns[i].Name, seen[name] = name, true
+		}
+		for pending := 1; pending > 0 && at < len(nodes); at++ {
+			children, _ := strconv.Atoi(nodes[at][1]) // a leaf has none
+			pending += children - 1
+		}
+	}
+	return columns, nil
+}

@@ -1,0 +1,165 @@
+// Package source turns a read of Parquet, CSV or JSON files into SQL. It finds
+// the files, works out their columns, and fits what they hold now to the schema
+// that a frame was defined with. A value is read exactly or the read fails.
+//
+// It knows nothing of frames or sessions, and reaches files only through
+// package files.
+package source
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/bmatcuk/doublestar/v4"
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/zeebo/xxh3"
+
+	"github.com/stillframe-dev/stillframe/internal/duck"
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/files"
+	"github.com/stillframe-dev/stillframe/internal/types"
+)
+
+const (
+	cachedTables = 256
+	cachedFiles  = 16_384
+	maxColumns   = 20_000
+)
+
+// Spec says what to read.
+type Spec struct {
+	// Format is taken from the files' endings when it is empty.
+	Format  string
+	Paths   []string
+	Options map[string]string
+	// Schema, if given, takes the place of the detected one.
+	Schema []types.Column
+}
+
+// Scan is a read of the files as they are now.
+type Scan struct {
+	// SQL is one SELECT, whose columns are named by quote.Column.
+	SQL string
+	// Version changes whenever any of the files does.
+	Version string
+}
+
+// Reader reads files under one root. It is safe for concurrent use.
+type Reader struct {
+	root    *files.Root
+	tables  *lru.Cache[xxh3.Uint128, *table]
+	footers *lru.Cache[string, []types.Column] // by a Parquet file's path and stamp
+}
+
+// NewReader returns a reader with empty caches.
+func NewReader(root *files.Root) *Reader {
+	// New fails only for a size below one.
+	tables, _ := lru.New[xxh3.Uint128, *table](cachedTables)
+	footers, _ := lru.New[string, []types.Column](cachedFiles)
+	return &Reader{root: root, tables: tables, footers: footers}
+}
+
+// Describe returns the columns that reading spec gives.
+func (r *Reader) Describe(ctx context.Context, conn *duck.Conn, spec Spec) ([]types.Column, error) {
+	t, _, err := r.open(ctx, conn, spec)
+	if err != nil {
+		return nil, err
+	}
+	if len(t.parts) == 0 && !t.given {
+		return nil, fault.InvalidPlan.Errorf("There is no data in %s, so its columns are unknown. Give a schema to read it as empty.",
+			fault.Names(spec.Paths))
+	}
+	return t.describe(spec.Schema)
+}
+
+// Scan returns a query that gives exactly these columns. One that the files
+// have lost, or that no longer fits its type, fails the queries that use it.
+func (r *Reader) Scan(ctx context.Context, conn *duck.Conn, spec Spec, columns []types.Column) (Scan, error) {
+	t, version, err := r.open(ctx, conn, spec)
+	if err != nil {
+		return Scan{}, err
+	}
+	return Scan{SQL: t.scan(columns), Version: version}, nil
+}
+
+// open lists the files, and inspects them unless they are known and unchanged.
+func (r *Reader) open(ctx context.Context, conn *duck.Conn, spec Spec) (*table, string, error) {
+	opts, err := parseOptions(spec.Options)
+	if err != nil {
+		return nil, "", err
+	}
+	list, err := r.list(ctx, spec.Paths, opts)
+	if err != nil {
+		return nil, "", err
+	}
+	hash := xxh3.New()
+	for _, file := range list {
+		_, _ = hash.WriteString(file.Name + "\x00" + file.Path + "\x00" + file.Base + "\x00" + file.Stamp + "\x00")
+	}
+	version := fmt.Sprintf("%x", hash.Sum128().Bytes())
+	key := xxh3.HashString128(fmt.Sprintf("%s %#v", version, spec))
+	if t, ok := r.tables.Get(key); ok {
+		return t, version, nil
+	}
+	t, err := r.inspect(ctx, conn, spec, opts, list)
+	if err != nil {
+		return nil, "", err
+	}
+	r.tables.Add(key, t)
+	return t, version, nil
+}
+
+func (r *Reader) list(ctx context.Context, paths []string, opts options) ([]files.File, error) {
+	if len(paths) == 0 {
+		return nil, fault.InvalidPlan.Errorf("A read needs a path.")
+	}
+	var list []files.File
+	for _, name := range paths {
+		listing, err := r.root.List(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		if len(listing.Tables) > 0 {
+			return nil, fault.InvalidPlan.Errorf("%s is a Delta table. Read as plain files, it would give deleted rows too.", fault.Name(listing.Tables[0]))
+		}
+		list = append(list, listing.Files...)
+	}
+	if filter, ok := opts["pathGlobFilter"]; ok {
+		list = slices.DeleteFunc(list, func(file files.File) bool { return !doublestar.MatchUnvalidated(filter, path.Base(file.Name)) })
+	}
+	return list, nil
+}
+
+func (r *Reader) inspect(ctx context.Context, conn *duck.Conn, spec Spec, opts options, list []files.File) (*table, error) {
+	format, err := formatOf(spec.Format, list)
+	if err != nil {
+		return nil, err
+	}
+	if err := opts.checkFor(format); err != nil {
+		return nil, err
+	}
+	t := &table{name: fault.Names(spec.Paths), opts: opts, given: len(spec.Schema) > 0}
+	if t.formats, err = textFormatsOf(opts); err != nil {
+		return nil, err
+	}
+	if format != parquetFormat {
+		list = slices.DeleteFunc(list, func(file files.File) bool { return file.Size == 0 })
+	}
+	if len(list) == 0 {
+		return t, nil
+	}
+	if t.partitions, err = partitionsOf(list, opts); err != nil {
+		return nil, err
+	}
+	switch format {
+	case parquetFormat:
+		err = r.inspectParquet(ctx, conn, t, list)
+	case csvFormat:
+		err = t.inspectCSV(ctx, conn, list, spec)
+	case jsonFormat:
+		err = t.inspectJSON(ctx, conn, list)
+	}
+	return t, err
+}

@@ -60,6 +60,8 @@ func (r *Root) List(ctx context.Context, name string) (Listing, error) {
 	for _, match := range matches {
 		file, info, err := r.stat(match)
 		switch {
+		case match != name && fault.PathNotFound.Is(err): // a link to nothing
+			continue
 		case err != nil:
 		case info.IsDir():
 			err = l.walk(match, match, []string{file})

@@ -28,7 +28,7 @@ func (t *table) inspectCSV(ctx context.Context, conn *duck.Conn, list []files.Fi
 	}
 	for _, file := range list {
 		kind, _ := endings(file.Name)
-		if err := t.addCSV(file, schema, kind == "tsv" || strings.EqualFold(spec.Format, "tsv")); err != nil {
+		if err := t.addCSV(ctx, file, schema, kind == "tsv" || strings.EqualFold(spec.Format, "tsv")); err != nil {
 			return err
 		}
 	}
@@ -44,8 +44,8 @@ func (t *table) inspectCSV(ctx context.Context, conn *duck.Conn, list []files.Fi
 	return t.explain(t.infer(ctx, conn, all))
 }
 
-func (t *table) addCSV(file files.File, schema []string, tabs bool) error {
-	h, err := readHead(file, t.opts)
+func (t *table) addCSV(ctx context.Context, file files.File, schema []string, tabs bool) error {
+	h, err := readHead(ctx, file, t.opts)
 	if err != nil {
 		return err
 	}
@@ -75,6 +75,11 @@ func (t *table) addCSV(file files.File, schema []string, tabs bool) error {
 		t.formats.doubtPoint = true
 	}
 
+	comment, skip, err := d.comments(ctx, file, t.opts.compression(file), h.encoding, records[0].line)
+	if err != nil {
+		return err
+	}
+
 	columns, declared := make([]types.Column, len(names)), make([]string, len(names))
 	for i, name := range names {
 		columns[i], declared[i] = types.Column{Name: name, Type: types.Of(types.Varchar)}, field(i)+": 'VARCHAR'"
@@ -89,7 +94,7 @@ func (t *table) addCSV(file files.File, schema []string, tabs bool) error {
 		"comment = %s, skip = %d, header = %t, nullstr = [%s], encoding = '%s', compression = '%s', "+
 		"strict_mode = %t, null_padding = %t, parallel = %t, ignore_errors = %t)",
 		strings.Join(declared, ", "), quote.String(d.sep), quote.String(d.quote), quote.String(d.escape),
-		quote.String(d.comment), records[0].line, header, nulls, h.encoding, t.opts.compression(file),
+		quote.String(comment), skip, header, nulls, h.encoding, t.opts.compression(file),
 		!t.opts.permissive(), padded, !padded, t.opts.dropsRows())
 	return t.add(file, layout{"read_csv(", arguments, columns})
 }

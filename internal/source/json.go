@@ -29,7 +29,7 @@ func (j jsonFiles) call(function, more string) string {
 // inspectJSON has DuckDB work out the structure from every record, and then
 // takes back its guesses about strings and long numbers.
 func (t *table) inspectJSON(ctx context.Context, conn *duck.Conn, list []files.File) error {
-	j, err := t.jsonFiles(list)
+	j, err := t.jsonFiles(ctx, list)
 	if err != nil || len(j.list) == 0 {
 		return err
 	}
@@ -86,11 +86,11 @@ func (t *table) inspectJSON(ctx context.Context, conn *duck.Conn, list []files.F
 }
 
 // jsonFiles leaves out the files that hold no records.
-func (t *table) jsonFiles(list []files.File) (jsonFiles, error) {
+func (t *table) jsonFiles(ctx context.Context, list []files.File) (jsonFiles, error) {
 	var j jsonFiles
 	arrays, compression := 0, t.opts.compression(list[0])
 	for _, file := range list {
-		h, err := readHead(file, t.opts)
+		h, err := readHead(ctx, file, t.opts)
 		if err != nil {
 			return j, err
 		}

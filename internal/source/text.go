@@ -1,14 +1,14 @@
 package source
 
 import (
-	"bufio"
 	"bytes"
-	"compress/gzip"
+	"context"
 	"errors"
 	"io"
 	"regexp"
 	"strings"
 
+	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
@@ -40,20 +40,23 @@ type head struct {
 	encoding string
 }
 
-func readHead(file files.File, opts options) (head, error) {
+func readHead(ctx context.Context, file files.File, opts options) (head, error) {
 	name := opts.or("encoding", "utf-8")
 	h := head{encoding: encodings[strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name))]}
 	if h.encoding == "" {
 		return h, fault.InvalidPlan.Errorf("The encoding %s is not supported. Use UTF-8, UTF-16LE or ISO-8859-1.", fault.Name(name))
 	}
-	raw, err := file.Open()
+	var data []byte
+	compression := opts.compression(file)
+	err := withContent(ctx, file, compression, func(in io.Reader) (err error) {
+		if data, err = io.ReadAll(io.LimitReader(in, headBytes)); err == nil && compression != "none" {
+			// DuckDB takes a zstd stream that is cut short for a whole one, and checks no checksum.
+			_, err = io.Copy(io.Discard, in)
+		}
+		return err
+	})
 	if err != nil {
 		return h, err
-	}
-	defer func() { _ = raw.Close() }()
-	data, err := decompressHead(raw, opts.compression(file))
-	if err != nil {
-		return h, fault.QueryFailed.Errorf("%s is damaged, cut short, or not compressed as its name or the option compression says.", fault.Name(file.Name))
 	}
 	if bytes.HasPrefix(data, []byte("\xff\xfe")) {
 		h.encoding = "utf-16"
@@ -67,23 +70,28 @@ func readHead(file files.File, opts options) (head, error) {
 	return h, nil
 }
 
-func decompressHead(in io.Reader, compression string) ([]byte, error) {
+// withContent calls read with the file's bytes, decompressed.
+func withContent(ctx context.Context, file files.File, compression string, read func(io.Reader) error) error {
+	raw, err := file.Open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = raw.Close() }()
+	defer context.AfterFunc(ctx, func() { _ = raw.Close() })()
+	var in io.Reader = raw
 	switch compression {
 	case "gzip":
-		unzipped, err := gzip.NewReader(bufio.NewReader(in))
-		if err != nil {
-			return nil, err
-		}
-		in = unzipped
+		in, err = gzip.NewReader(raw)
 	case "zstd":
-		unzipped, err := zstd.NewReader(in, zstd.WithDecoderConcurrency(1))
-		if err != nil {
-			return nil, err
-		}
-		defer unzipped.Close()
-		in = unzipped
+		in, err = zstd.NewReader(raw, zstd.WithDecoderConcurrency(1)) // with no goroutines to stop
 	}
-	return io.ReadAll(io.LimitReader(in, headBytes))
+	if err == nil {
+		err = read(in)
+	}
+	if err != nil && ctx.Err() == nil {
+		return fault.QueryFailed.Errorf("%s is damaged, cut short, or not compressed as its name or the option compression says.", fault.Name(file.Name))
+	}
+	return context.Cause(ctx)
 }
 
 var (
@@ -116,6 +124,8 @@ func (t *table) explain(err error) error {
 			"or set mode to PERMISSIVE (pads and cuts such rows) or DROPMALFORMED.", place, counts[1])
 	case says("unterminated quote"):
 		return fault.QueryFailed.Errorf("%s has a quote that is not closed or not escaped. The file may be cut short; if not, set the option quote or escape.", place)
+	case says("in struct auto-detected in JSON"):
+		return fault.QueryFailed.Errorf("%s has a nested object whose keys differ only in case, which a struct cannot hold. Rename one of the keys.", place)
 	case says("Maximum line size"):
 		return fault.LimitExceeded.Errorf("%s is longer than %d bytes, or opens a quote that is never closed.", place, maxLineBytes)
 	case says("state machine reached an invalid state"):

@@ -64,7 +64,9 @@ func (r *Root) List(ctx context.Context, name string) (Listing, error) {
 			continue
 		case err != nil:
 		case info.IsDir():
-			err = l.walk(match, match, []string{file})
+			if parent, _ := r.resolve(path.Dir(match)); match == name || !within(parent, file) { // not a link back up
+				err = l.walk(match, match, []string{file})
+			}
 		case info.Mode().IsRegular():
 			l.add(match, file, path.Dir(match), info)
 		case match == name:

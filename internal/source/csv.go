@@ -61,6 +61,9 @@ func (t *table) addCSV(ctx context.Context, file files.File, schema []string, ta
 	}
 	header := hasHeader(records, t.opts, schema)
 	names := columnNames(records[0].cells, header)
+	if header && len(schema) != len(names) && endInSeparator(records) {
+		names = names[:len(names)-1] // DuckDB lets an empty last field pass
+	}
 	switch {
 	case len(schema) == len(names), len(schema) > 0 && t.opts["mode"] != "" && t.opts["mode"] != "failfast":
 		names = schema

@@ -184,6 +184,12 @@ func namesValues(records []record) bool {
 	return false
 }
 
+// endInSeparator reports whether the last column has neither a name nor values.
+func endInSeparator(records []record) bool {
+	last := len(records[0].cells) - 1
+	return !slices.ContainsFunc(records, func(r record) bool { return last < len(r.cells) && r.cells[last] != "" })
+}
+
 // hasHeader reports whether the first record names the columns.
 func hasHeader(records []record, opts options, schema []string) bool {
 	first := records[0].cells

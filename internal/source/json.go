@@ -126,7 +126,7 @@ func (t *table) explainJSON(ctx context.Context, conn *duck.Conn, j jsonFiles, c
 		return t.explain(err)
 	}
 	if strings.Contains(cause.Error(), "non-record") {
-		return fault.QueryFailed.Errorf("%s must hold JSON objects with keys: one after another, or in one array.", t.name)
+		return fault.QueryFailed.Errorf("%s must hold JSON objects with keys that are not empty: one after another, or in one array.", t.name)
 	}
 	return t.explain(cause)
 }

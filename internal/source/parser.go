@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/datepattern"
+	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/quote"
 	"github.com/stillframe-dev/stillframe/internal/types"
 )
@@ -25,6 +26,9 @@ type parser struct {
 	// doubt is a pattern for text that could mean something else too. A column
 	// is not given this type if all of its values match.
 	doubt string
+	// roundTrip lets text that is spelt as DuckDB would spell its value skip the
+	// slower checks.
+	roundTrip bool
 	// order is set for dates that begin with the day or the month.
 	order string
 }
@@ -39,9 +43,13 @@ func matches(raw, pattern string) string {
 	return "regexp_full_match(" + raw + ", " + quote.String(" *(?:"+pattern+") *") + ")"
 }
 
-func (p *parser) value(raw string) string { return fill(p.parse, raw) }
+func blank(raw string) string { return "ltrim(" + raw + ") = ''" }
 
-// accepts returns the condition that the text is NULL or has a value.
+// value returns the parsed text. The nullif keeps DuckDB from moving a TRY_CAST
+// into its CSV reader, where it would fail as a CAST does.
+func (p *parser) value(raw string) string { return fill(p.parse, "nullif("+raw+", '')") }
+
+// accepts returns the condition that the text is NULL, is blank or has a value.
 func (p *parser) accepts(raw string) string {
 	condition := p.value(raw) + " IS NOT NULL"
 	if p.shape != "" {
@@ -50,7 +58,11 @@ func (p *parser) accepts(raw string) string {
 	if p.check != "" {
 		condition += " AND " + fill(p.check, raw)
 	}
-	return "(" + raw + " IS NULL OR " + condition + ")"
+	plain := raw + " IS NULL"
+	if p.roundTrip {
+		plain += " OR " + cast(p.value(raw), types.Of(types.Varchar)) + " = " + raw
+	}
+	return "(CASE WHEN " + plain + " THEN true WHEN " + condition + " THEN true ELSE " + blank(raw) + " END)"
 }
 
 func tryCast(value string, to types.Type) string {
@@ -91,10 +103,13 @@ func textFormatsOf(opts options) (textFormats, error) {
 		decimal: opts.or("decimal_separator", "."), thousands: opts["thousands"],
 		trimLeft: opts.on("ignoreLeadingWhiteSpace"), trimRight: opts.on("ignoreTrailingWhiteSpace"),
 	}
-	if f.thousands == "." {
+	switch {
+	case f.thousands == "." && opts["decimal_separator"] == "":
 		f.decimal = ","
-	} else if f.thousands == "," {
-		f.decimal = "."
+	case f.thousands == "" && f.decimal == ",":
+		f.thousands = "."
+	case f.thousands == f.decimal:
+		return f, fault.InvalidPlan.Errorf("The options thousands and decimal_separator must differ. The decimal mark is a point unless it is set.")
 	}
 	var err error
 	if f.date, err = patternParser(types.Date, opts["dateFormat"]); err != nil {
@@ -147,7 +162,7 @@ func (f textFormats) number(typ types.Type, whole, rest string) *parser {
 	if f.decimal != "." {
 		plain = "replace(" + plain + ", ',', '.')"
 	}
-	return &parser{typ: typ, shape: "(" + whole + ")" + rest, parse: tryCast(plain, typ)}
+	return &parser{typ: typ, shape: "(" + whole + ")" + rest, parse: tryCast(plain, typ), roundTrip: typ.Is(types.BigInt)}
 }
 
 func (f textFormats) double(whole string) *parser {
@@ -163,7 +178,7 @@ func (f textFormats) numbers() []*parser {
 	const whole = `-?(0|[1-9]\d*)`
 	double := f.double(whole)
 	if f.doubtPoint {
-		double.doubt = `-?\d+|-?[1-9]\d{0,2}\.\d{3}`
+		double.doubt = `|-?\d+|-?[1-9]\d{0,2}\.\d{3}`
 	}
 	return []*parser{f.number(types.Of(types.BigInt), whole, ""), f.number(types.DecimalOf(maxDecimalDigits, 0), whole, ""), double}
 }
@@ -228,7 +243,7 @@ func (f textFormats) parserFor(typ types.Type) *parser {
 		return f.date
 	case typ.Is(types.Date):
 		p.shape = isoDate + `([T ]00:00(:00(\.0+)?)?)?`
-	case typ.Is(append(instants, types.TimestampTZ)...) && f.timestamp != nil:
+	case typ.Is(instants...) && f.timestamp != nil, typ.Is(types.TimestampTZ) && f.timestamp != nil:
 		return f.timestamp
 	case typ.Is(types.TimestampTZ):
 		p.shape = isoDate + `([T ]` + clock + `(` + offset + `)?)?`

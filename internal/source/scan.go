@@ -69,7 +69,7 @@ func (t *table) bind(columns []types.Column) []binding {
 			}
 		case b.column >= 0:
 			c := t.columns[b.column]
-			if b.problem = c.conflict; b.problem == "" && !c.text {
+			if b.problem = c.conflict; b.problem == "" && !c.text && !t.widensJSON(c, wanted.Type) {
 				b.problem = t.misfit(wanted, c.Type)
 			}
 		case !t.given:
@@ -78,6 +78,12 @@ func (t *table) bind(columns []types.Column) []binding {
 		bindings[i] = b
 	}
 	return bindings
+}
+
+// widensJSON reports whether a key's values, which are alike for now, are wanted
+// as the type that the key has when they are mixed.
+func (t *table) widensJSON(c column, wanted types.Type) bool {
+	return t.format == jsonFormat && (wanted.Is(types.JSON) || wanted.Is(types.Double) && c.Type.Is(types.BigInt) && !c.text)
 }
 
 func (t *table) misfit(wanted types.Column, found types.Type) string {
@@ -138,7 +144,11 @@ func (t *table) value(p *part, b binding) (value, condition string) {
 		return "NULL", ""
 	}
 	c, raw := t.columns[b.column], field(position)
-	switch {
+	switch widens := t.widensJSON(c, b.Type); {
+	case widens && b.Type.Is(types.JSON):
+		return "to_json(" + raw + ")", ""
+	case widens:
+		raw = cast(raw, types.Of(types.Varchar))
 	case !c.text:
 		return raw, ""
 	case b.Type.Is(types.Varchar):

@@ -140,7 +140,7 @@ func (r *Reader) inspect(ctx context.Context, conn *duck.Conn, spec Spec, opts o
 	if err := opts.checkFor(format); err != nil {
 		return nil, err
 	}
-	t := &table{name: fault.Names(spec.Paths), opts: opts, given: len(spec.Schema) > 0}
+	t := &table{name: fault.Names(spec.Paths), format: format, opts: opts, given: len(spec.Schema) > 0}
 	if t.formats, err = textFormatsOf(opts); err != nil {
 		return nil, err
 	}

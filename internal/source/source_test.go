@@ -148,6 +148,17 @@ func TestScanFollowsTheFiles(t *testing.T) {
 	}
 }
 
+func TestRewriteOfEqualSizeIsSeen(t *testing.T) {
+	f := setUp(t)
+	for _, name := range []string{"a", "b", "c"} {
+		f.save("next.parquet", "SELECT '"+name+"' AS "+name)
+		data, err := os.ReadFile(f.dir + "/next.parquet")
+		require.NoError(t, err)
+		f.write("x.parquet", string(data))
+		assert.Equal(t, name+" VARCHAR: "+name, f.read(at("x.parquet")))
+	}
+}
+
 func TestPartitions(t *testing.T) {
 	for _, ending := range []string{".parquet", ".csv", ".json"} {
 		f := setUp(t)

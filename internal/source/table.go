@@ -16,6 +16,7 @@ import (
 // once it has been inspected.
 type table struct {
 	name    string // the paths, as messages show them
+	format  format
 	opts    options
 	formats textFormats
 	given   bool // the user gave a schema

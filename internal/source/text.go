@@ -97,6 +97,7 @@ func withContent(ctx context.Context, file files.File, compression string, read 
 var (
 	csvLine    = regexp.MustCompile(`CSV Error on Line: (\d+)`)
 	csvFile    = regexp.MustCompile(`(?m)^  file = (.*)$`)
+	csvSpaces  = regexp.MustCompile(`Original Line: \s+\nExpected`)
 	csvColumns = regexp.MustCompile(`(?m)^Expected Number of Columns: (\d+) Found: (\d+)`)
 	// duckAdvice is where DuckDB's message turns to options that are not ours.
 	duckAdvice = regexp.MustCompile(`(?s)(\n|Try |Possible ).*`)
@@ -119,6 +120,8 @@ func (t *table) explain(err error) error {
 	switch counts := csvColumns.FindStringSubmatch(e.Message); {
 	case says("Invalid unicode"), says("not latin-1 encoded"), says("not utf-16 encoded"):
 		return fault.QueryFailed.Errorf("%s is not in the expected encoding. Set the option encoding (UTF-8, UTF-16LE or ISO-8859-1), or save it as UTF-8.", place)
+	case counts != nil && csvSpaces.MatchString(e.Message):
+		return fault.QueryFailed.Errorf("%s holds only spaces. Remove it, or set the option mode to DROPMALFORMED.", place)
 	case counts != nil:
 		return fault.QueryFailed.Errorf("%s does not have the %s fields of the first row. Check the options sep, quote, comment and skipRows, "+
 			"or set mode to PERMISSIVE (pads and cuts such rows) or DROPMALFORMED.", place, counts[1])

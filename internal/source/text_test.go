@@ -38,6 +38,9 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		{"id,name\n1,é\n2,b", nil, clean},
 		{"\ufeffid;name\r\n1;é\r\n2;b\r\n", nil, clean},
 		{"id\tname\r1\té\r2\tb\r", nil, clean},
+		{"id,name,\n1,é,\n2,b,\n", nil, clean},
+		{"id,name\n1,é\n  \n2,b\n", nil, "!Line 3 of `/x.csv` holds only spaces"},
+		{"a, b, c\n1, , \n2, 3.5, \n", nil, "a BIGINT, b DOUBLE, c VARCHAR: 1|| ; 2|3.5| "},
 		{"sep=|\nid|name\n1|é\n2|b\n", nil, clean},
 		{"Report\nMade on May 1, 2026, at noon\n\nid,name\n1,é\n\n2,b\n\n", nil, clean},
 		{"Report,\r\n,\r\n\r\nid,name\r\n1,é\r\n,\r\n2,b\r\n", nil, clean},
@@ -67,7 +70,7 @@ func TestCSVValues(t *testing.T) {
 		{"a,b\n123456789012345678901,9007199254740993\n1,0.5\n", nil, "a DECIMAL(38,0), b VARCHAR: 123456789012345678901|9007199254740993; 1|0.5"},
 		{"a,b,c\n1e3,TRUE,-\n-.5,false,.\n", nil, "a DOUBLE, b BOOLEAN, c VARCHAR: 1000.0|true|-; -0.5|false|."},
 		{"a;b\n1.234,50;1.234\n", nil, "a VARCHAR, b VARCHAR: 1.234,50|1.234"},
-		{"a;b\n1.234,50;1.234\n", options{"decimal_separator": ",", "thousands": "."}, "a DOUBLE, b BIGINT: 1234.5|1234"},
+		{"a;b\n1.234,50;1.234\n", options{"decimal_separator": ","}, "a DOUBLE, b BIGINT: 1234.5|1234"},
 		{"a,b,c\n03/04/2026,03/04/2026,03/04/2026\n05/06/2026,13/04/2026,04/13/2026\n", nil,
 			"a VARCHAR, b DATE, c DATE: 03/04/2026|2026-04-03|2026-03-04; 05/06/2026|2026-04-13|2026-04-13"},
 		{"a,b\n03/04/2026,3.4.2026 1:02 PM\n", options{"dateFormat": "MM/dd/yyyy", "timestampFormat": "d.M.yyyy h:mm a"},
@@ -123,6 +126,16 @@ func TestLateValuesAndCutFiles(t *testing.T) {
 		_, err = f.reader.Describe(t.Context(), f.conn, at(name))
 		assert.ErrorContains(t, err, name, name)
 	}
+}
+
+func TestJSONValuesThatBecomeAlike(t *testing.T) {
+	f := setUp(t)
+	f.write("x.json", `{"n":1.5,"m":1} {"m":"x"}`)
+	columns := f.define(at("x.json"))
+	f.write("x.json", `{"n":2,"m":"3"}`)
+	rows, err := f.query(at("x.json"), columns, "FROM %s")
+	require.NoError(t, err)
+	assert.Equal(t, `2.0|"3"`, rows)
 }
 
 func TestJSON(t *testing.T) {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"log/slog"
 	"time"
 
@@ -42,6 +43,19 @@ func DefaultConfig() Config {
 	}
 	return config
 }
+
+func (c Config) check() error {
+	switch {
+	case c.Memory < 64<<20:
+		return errors.New("--memory must be at least 64MiB")
+	case c.SessionIdle <= 0 || c.SessionMaxAge <= 0 || c.ReaderStall <= 0:
+		return errors.New("--session-idle, --session-max-age and --reader-stall must be above zero")
+	}
+	return nil
+}
+
+// TierMemory is the memory tier's share of Memory. Queries get the rest.
+func (c Config) TierMemory() int64 { return int64(c.Memory) * 3 / 8 }
 
 // Size is a number of bytes, written as in 512MiB or 4GB.
 type Size int64

@@ -48,7 +48,7 @@ func (c *Conn) failure(ctx context.Context, text string) error {
 		return fault.LimitExceeded.Errorf("The query needs more memory or spill space than the server has. " +
 			"Work on fewer rows or columns at once, or ask the operator to raise --memory.")
 	case detail.Type == "IO" && strings.Contains(message, "No space left on device"):
-		return fault.LimitExceeded.Errorf("The server's disk is full. Unpersist frames that you no longer need, or ask the operator for space.")
+		return fault.ErrDiskFull
 	case strings.Contains(message, "max_expression_depth"):
 		return fault.LimitExceeded.Errorf("The query nests too deeply. Cut its lineage with cache or checkpoint, or flatten its expressions.")
 	case detail.Type == "Binder" && missingColumn.MatchString(message):

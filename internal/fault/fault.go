@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 )
 
@@ -34,6 +35,9 @@ const (
 	Internal              Class = "INTERNAL_ERROR"
 )
 
+// ErrDiskFull is the error for a write that found no space.
+var ErrDiskFull = LimitExceeded.Errorf("The server's disk is full. Unpersist frames that you no longer need, or ask the operator for space.")
+
 // Error is a failure that is fit to show to a client: it says what happened
 // and what to do, with no server path and no generated SQL.
 type Error struct {
@@ -52,6 +56,25 @@ func (c Class) Errorf(format string, args ...any) error {
 func (c Class) Is(err error) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.Class == c
+}
+
+// Panic is a panic that Catch stopped.
+type Panic struct {
+	Value any
+	Stack []byte
+}
+
+func (p *Panic) Error() string { return fmt.Sprint(p.Value) }
+
+// Catch runs act and turns a panic into an error, so that one call's bug or bad
+// data does not end the server.
+func Catch(act func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = &Panic{Value: value, Stack: debug.Stack()}
+		}
+	}()
+	return act()
 }
 
 // Clip shortens text to at most limit bytes, so that a user's long name or

@@ -1,0 +1,179 @@
+package cacheengine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/stillframe-dev/stillframe/internal/duck"
+	"github.com/stillframe-dev/stillframe/internal/files"
+	"github.com/stillframe-dev/stillframe/internal/source"
+	"github.com/stillframe-dev/stillframe/kv"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// Config configures an engine. Every field must be set.
+type Config struct {
+	// Data holds all that the engine stores. Files is what clients see as "/".
+	Data, Files string
+	// QueryMemory bounds DuckDB, and TierMemory the memory tier, in bytes.
+	QueryMemory, TierMemory int64
+
+	SessionIdle, SessionMaxAge time.Duration
+	Caching                    bool
+	MaxSessions, MaxFrames     int
+	MinFreeDisk                int64
+
+	Now func() time.Time
+	Log *slog.Logger
+}
+
+// ErrStopping ends the calls that are running, or that come, when the engine closes.
+var ErrStopping = errors.New("the server is stopping")
+
+// Engine is the state of one server.
+type Engine struct {
+	config    Config
+	tmp       string
+	store     *kv.Store
+	db        *duck.DB
+	sources   *source.Reader
+	snapshots *snapshots
+	tier      *tier
+
+	// life ends when the engine closes, and with it every session's calls.
+	life    context.Context
+	stop    context.CancelCauseFunc
+	closers []func() error // run in reverse
+
+	mu       sync.Mutex // taken before a session's lock, never after
+	sessions map[string]*Session
+	work     sync.WaitGroup // added to under mu while life lasts, or from within other work
+}
+
+// Open takes over a data folder, and restores the sessions that it holds.
+func Open(config Config) (*Engine, error) {
+	e := &Engine{config: config, tier: newTier(config.TierMemory), sessions: map[string]*Session{}}
+	e.life, e.stop = context.WithCancelCause(context.Background())
+	if err := e.open(); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	e.work.Go(e.tend)
+	return e, nil
+}
+
+func (e *Engine) open() error {
+	data, err := e.claim(e.config.Data)
+	if err != nil {
+		return err
+	}
+	e.tmp = filepath.Join(data, "tmp")
+	snapshotDir := filepath.Join(data, "snapshots")
+	if err := errors.Join(os.RemoveAll(e.tmp), os.Mkdir(e.tmp, 0o700), os.MkdirAll(snapshotDir, 0o700)); err != nil {
+		return err
+	}
+	root, err := files.NewRoot(e.config.Files, data)
+	if err != nil {
+		return err
+	}
+	e.sources = source.NewReader(root)
+
+	if e.store, err = kv.Open(filepath.Join(data, "meta")); err != nil {
+		return err
+	}
+	e.closers = append(e.closers, e.store.Close)
+
+	if e.db, err = duck.Open(duck.Options{
+		Memory: e.config.QueryMemory, SpillDir: filepath.Join(e.tmp, "spill"),
+		Dirs: []string{root.Dir(), snapshotDir}, Redact: root.Redact,
+	}); err != nil {
+		return err
+	}
+	e.closers = append(e.closers, func() error { e.db.Close(); return nil })
+
+	e.snapshots = newSnapshots(snapshotDir, e.config.MinFreeDisk, e.tier.forget, e.config.Log)
+	e.closers = append(e.closers, func() error { e.snapshots.wait(); return nil })
+	live, err := e.restoreSessions()
+	if err != nil {
+		return err
+	}
+	return e.snapshots.sweep(live)
+}
+
+// claim makes the data folder private, locks it, and returns its real path.
+func (e *Engine) claim(dir string) (string, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return "", fmt.Errorf("make the data folder: %w", err)
+	}
+	lock := flock.New(filepath.Join(dir, "stillframe.lock"))
+	// A start empties tmp and sweeps snapshots, which must not be someone's own folders.
+	if _, err := os.Stat(lock.Path()); err != nil {
+		for _, ours := range []string{"tmp", "snapshots", "meta"} {
+			if entries, _ := os.ReadDir(filepath.Join(dir, ours)); len(entries) > 0 {
+				return "", fmt.Errorf("%s has a folder %q but no stillframe.lock, so it is not a data folder of ours: give --data a new folder", dir, ours)
+			}
+		}
+	}
+	if locked, err := lock.TryLock(); err != nil {
+		return "", fmt.Errorf("lock the data folder: %w", err)
+	} else if !locked {
+		return "", fmt.Errorf("the data folder %s is in use by another stillframe server: stop that one, or give this one its own --data", dir)
+	}
+	e.closers = append(e.closers, lock.Close)
+	if err := os.Chmod(dir, 0o700); err != nil {
+		return "", fmt.Errorf("make the data folder private: %w", err)
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
+}
+
+func (e *Engine) graphConfig() lineage.Config {
+	return lineage.Config{Store: e.store, MaxFrames: e.config.MaxFrames, Free: e.snapshots.release}
+}
+
+// tend does the engine's chores until it closes.
+func (e *Engine) tend() {
+	expiry, compaction := time.Tick(250*time.Millisecond), time.Tick(5*time.Minute)
+	for {
+		select {
+		case <-e.life.Done():
+			return
+		case <-expiry:
+			e.expireSessions()
+		case <-compaction:
+			e.logError("compact records", e.store.Compact())
+		}
+	}
+}
+
+// logError reports the failure of work that no caller waits for.
+func (e *Engine) logError(work string, err error) {
+	if err != nil {
+		e.config.Log.Error("cannot "+work, "error", err)
+	}
+}
+
+// Close ends all running calls, and lets go of the data folder. Sessions are
+// kept for the next start.
+func (e *Engine) Close() error {
+	e.mu.Lock()
+	e.stop(ErrStopping)
+	e.mu.Unlock()
+	e.work.Wait()
+	var err error
+	for i := len(e.closers) - 1; i >= 0; i-- {
+		err = errors.Join(err, e.closers[i]())
+	}
+	e.closers = nil
+	return err
+}

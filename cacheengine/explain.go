@@ -1,0 +1,77 @@
+package cacheengine
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// Explanation says what reading a frame would read.
+type Explanation struct {
+	// Snapshots are the ids of the frames whose stored rows it reads.
+	Snapshots []string `json:"snapshots"`
+	Sources   []string `json:"sources"`
+	Text      string   `json:"text"`
+}
+
+// Explain says what reading a frame would read, and runs nothing.
+func (s *Session) Explain(ctx context.Context, id string) (Explanation, error) {
+	frame, err := s.frame(id)
+	if err != nil {
+		return Explanation{}, err
+	}
+	var reading lineage.Reading
+	if err := s.use(ctx, frame, func() error { reading = s.graph.Reading(frame); return nil }); err != nil {
+		return Explanation{}, err
+	}
+	explanation := Explanation{Snapshots: []string{}, Sources: []string{}}
+	for _, node := range reading {
+		if node.Snapshot != nil {
+			explanation.Snapshots = append(explanation.Snapshots, node.Frame.ID)
+		} else if scan, ok := node.Frame.Step.(*lineage.Scan); ok {
+			explanation.Sources = append(explanation.Sources, scan.Paths...)
+		}
+	}
+	slices.Sort(explanation.Sources)
+	explanation.Sources = slices.Compact(explanation.Sources)
+
+	var text strings.Builder
+	draw(&text, reading.Root(), 0, map[*lineage.Node]bool{})
+	explanation.Text = text.String()
+	return explanation, nil
+}
+
+// draw writes a node and its inputs as an indented tree. A node that is used
+// twice is spelt out once, so the text grows only with the number of frames.
+func draw(text *strings.Builder, node *lineage.Node, depth int, drawn map[*lineage.Node]bool) {
+	fmt.Fprintf(text, "%s%s [%s]", strings.Repeat("  ", min(depth, 40)), node.Frame.Op, node.Frame.ID)
+	if drawn[node] {
+		text.WriteString(" as above\n")
+		return
+	}
+	drawn[node] = true
+	if detail := describe(node); detail != "" {
+		text.WriteString(" " + fault.Clip(strings.Join(strings.Fields(detail), " "), 200))
+	}
+	text.WriteByte('\n')
+	for _, input := range node.Inputs {
+		draw(text, input, depth+1, drawn)
+	}
+}
+
+func describe(node *lineage.Node) string {
+	if node.Snapshot != nil {
+		return fmt.Sprintf("from its snapshot of %d rows", node.Snapshot.Rows)
+	}
+	switch step := node.Frame.Step.(type) {
+	case *lineage.Scan:
+		return strings.Join(step.Paths, ", ")
+	case *lineage.Query:
+		return step.Original
+	}
+	return ""
+}

@@ -1,0 +1,67 @@
+package cacheengine
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/stillframe-dev/stillframe/internal/duck"
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/types"
+)
+
+// Options are a session's options.
+type Options struct {
+	// Strict refuses what Databricks serverless compute refuses.
+	Strict        bool   `json:"strict"`
+	CacheMode     string `json:"cacheMode"`
+	CheckpointDir string `json:"checkpointDir"`
+	TimeZone      string `json:"timeZone"`
+}
+
+const snapshotMode = "snapshot"
+
+// checkOptions refuses bad options, and fills in the defaults.
+func (e *Engine) checkOptions(options *Options) error {
+	options.CacheMode = cmp.Or(options.CacheMode, snapshotMode)
+	options.TimeZone = cmp.Or(options.TimeZone, "UTC")
+	if options.CacheMode != snapshotMode {
+		return fault.InvalidPlan.Errorf("%s is not a cacheMode. Use snapshot.", fault.Name(options.CacheMode))
+	}
+	conn, err := e.db.Conn(duck.Settings{TimeZone: options.TimeZone})
+	if err != nil {
+		return fault.InvalidPlan.Errorf("%s is not a time zone. Use an IANA name, such as Europe/Paris or UTC.", fault.Name(options.TimeZone))
+	}
+	conn.Close()
+	return nil
+}
+
+// checkStrict refuses the schemas that Databricks cannot cache.
+func checkStrict(columns []types.Column) error {
+	refuse := func(column types.Column, problem, cure string) error {
+		return fault.UnsupportedSchema.Errorf("In a strict session, column %s cannot be cached: %s. %s", fault.Name(column.Name), problem, cure)
+	}
+	if len(columns) == 0 {
+		return fault.UnsupportedSchema.Errorf("In a strict session, a frame with no columns cannot be cached. Select a column, or alias a literal.")
+	}
+	seen := map[string]bool{}
+	allNull := true
+	for _, column := range columns {
+		name := strings.ToLower(column.Name)
+		switch {
+		case seen[name]:
+			return refuse(column, "another column has the same name", "Give it an alias.")
+		case strings.ContainsAny(name, " ,;{}()=\n\t"):
+			return refuse(column, "its name holds a space or one of ,;{}()=", "Give it an alias.")
+		case column.Type.Contains(types.Interval):
+			return refuse(column, "it holds an interval", "Use a cast to make it a number or a string.")
+		case column.Type.Contains(types.Null) && !column.Type.Is(types.Null):
+			return refuse(column, "it nests the NULL type", "Use a cast to give it a concrete type.")
+		}
+		seen[name] = true
+		allNull = allNull && column.Type.Is(types.Null)
+	}
+	if allNull {
+		return refuse(columns[0], "every column has the NULL type", "Use a cast to give one a concrete type.")
+	}
+	return nil
+}

@@ -1,0 +1,98 @@
+package cacheengine
+
+import (
+	"context"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/stillframe-dev/stillframe/internal/duck"
+	"github.com/stillframe-dev/stillframe/internal/messages"
+	"github.com/stillframe-dev/stillframe/internal/sqlgen"
+	"github.com/stillframe-dev/stillframe/internal/types"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// Schema returns the Arrow schema of a plan's rows, without running it.
+func (s *Session) Schema(ctx context.Context, plan *lineage.Plan) (*arrow.Schema, error) {
+	frame, err := s.bind(ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := s.conn(false)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	rows, err := conn.Query(ctx, sqlgen.Empty(frame.Columns).Send())
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	return withNames(rows.Schema(), frame.Columns), nil
+}
+
+// withNames gives a query's schema the frame's names, and drops any filler column.
+func withNames(schema *arrow.Schema, columns []types.Column) *arrow.Schema {
+	fields := schema.Fields()[:len(columns)]
+	for i, column := range columns {
+		fields[i].Name = column.Name
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
+// Read runs a plan, and emits its schema and then its rows. It holds only a few
+// messages at a time, however slow emit is.
+func (s *Session) Read(ctx context.Context, plan *lineage.Plan, emit func(messages.Message) error) error {
+	frame, err := s.bind(ctx, plan)
+	if err != nil {
+		return err
+	}
+	var r *run
+	if err := s.use(ctx, frame, func() error { r = s.begin(frame); return nil }); err != nil {
+		return err
+	}
+	defer r.end()
+
+	whole := r.whole()
+	if whole == nil {
+		return r.stream(ctx, messages.Pooled, emit)
+	}
+	// The file is the snapshot. Its loss is an error even while memory has a copy.
+	if err := r.verify(ctx); err != nil {
+		return err
+	}
+	if served, err := s.engine.tier.serve(whole, emit); served {
+		return err
+	}
+	fill := s.engine.tier.fill(whole)
+	err = r.stream(ctx, fill.body, func(message messages.Message) error {
+		fill.add(message)
+		return emit(message)
+	})
+	fill.finish(err == nil)
+	return err
+}
+
+func (r *run) stream(ctx context.Context, allocate messages.Allocator, emit func(messages.Message) error) error {
+	columns := r.reading.Root().Frame.Columns
+	return r.query(ctx, func(conn *duck.Conn, relation sqlgen.Relation) error {
+		rows, err := conn.Query(ctx, relation.Send())
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		schema := withNames(rows.Schema(), columns)
+		if err := emit(messages.Schema(schema)); err != nil {
+			return err
+		}
+		return messages.Encode(func() (arrow.RecordBatch, error) {
+			batch, err := rows.Next()
+			if err != nil || len(columns) > 0 {
+				return batch, err
+			}
+			defer batch.Release()
+			return array.NewRecordBatch(schema, nil, batch.NumRows()), nil
+		}, allocate, emit)
+	})
+}

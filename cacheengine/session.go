@@ -1,0 +1,178 @@
+package cacheengine
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stillframe-dev/stillframe/internal/duck"
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// Session is one client's frames and snapshots. Its methods take the context
+// that Engine.Enter returned.
+//
+// Every verb takes effect at one moment under mu, which gives concurrent calls
+// their order. No query runs under mu.
+type Session struct {
+	engine *Engine
+	id     string // empty for a call that came with no session
+	opened time.Time
+	life   context.Context
+	stop   context.CancelCauseFunc
+
+	mu       sync.Mutex
+	options  Options
+	graph    *lineage.Graph
+	jobs     map[*lineage.Frame]*job // the frames that are being cached
+	calls    int
+	lastUsed time.Time
+}
+
+func (e *Engine) newSession(id string, record sessionRecord) *Session {
+	s := &Session{
+		engine: e, id: id, opened: record.Opened, options: record.Options,
+		graph: lineage.NewGraph(e.graphConfig(), id), jobs: map[*lineage.Frame]*job{}, lastUsed: e.config.Now(),
+	}
+	s.life, s.stop = context.WithCancelCause(e.life)
+	return s
+}
+
+func (s *Session) enter() bool {
+	s.endIfDue()
+	return s.locked(func() error { s.calls++; return nil }) == nil
+}
+
+func (s *Session) leave() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.calls--
+	s.lastUsed = s.engine.config.Now()
+	if s.id == "" {
+		s.stop(errExpired)
+	}
+}
+
+func (s *Session) endIfDue() {
+	config := &s.engine.config
+	s.engine.logError("end an expired session", s.endIf(func() bool {
+		now := config.Now()
+		return now.Sub(s.opened) >= config.SessionMaxAge || s.calls == 0 && now.Sub(s.lastUsed) >= config.SessionIdle
+	}))
+}
+
+// End ends the session durably, cancels its running calls and frees its storage.
+func (s *Session) End() error {
+	if err := s.required(); err != nil {
+		return err
+	}
+	return s.endIf(func() bool { return true })
+}
+
+func (s *Session) endIf(due func() bool) error {
+	ended, err := func() (bool, error) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if s.life.Err() != nil || !due() {
+			return false, nil
+		}
+		// This one record ends the session. If we crash after it, the next start clears the rest.
+		if err := s.engine.store.Commit(sessionRecords.Delete(s.id)); err != nil {
+			return false, err
+		}
+		s.stop(errExpired)
+		return true, s.graph.Clear()
+	}()
+	if ended {
+		s.engine.forget(s)
+	}
+	return err
+}
+
+// required refuses a call that would store something but came with no session.
+func (s *Session) required() error {
+	if s.id == "" {
+		return fault.SessionRequired.Errorf("This call needs a session. Call openSession, and send its token in the header x-stillframe-session.")
+	}
+	return nil
+}
+
+// locked runs act under the lock, unless the session has ended.
+func (s *Session) locked(act func() error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.life.Err() != nil {
+		return context.Cause(s.life)
+	}
+	return act()
+}
+
+// withFrame runs act under the lock, on a frame in whatever state.
+func (s *Session) withFrame(id string, act func(*lineage.Frame) error) error {
+	if err := s.required(); err != nil {
+		return err
+	}
+	return s.locked(func() error {
+		frame, err := s.graph.Frame(id)
+		if err != nil {
+			return err
+		}
+		return act(frame)
+	})
+}
+
+func (s *Session) frame(id string) (frame *lineage.Frame, err error) {
+	err = s.withFrame(id, func(found *lineage.Frame) error { frame = found; return nil })
+	return frame, err
+}
+
+// use runs act under the lock, at a moment when the frame can be used.
+func (s *Session) use(ctx context.Context, frame *lineage.Frame, act func() error) error {
+	for {
+		var rescue *job
+		err := s.locked(func() error {
+			err := s.graph.Check(frame)
+			if err == nil {
+				return act()
+			}
+			rescue = s.rescue(frame)
+			return err
+		})
+		if rescue == nil {
+			return err
+		}
+		select {
+		case <-rescue.done:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+// rescue finds a running cache of the frame or of an ancestor. If that began
+// before an unpersist, it counts as having come first, so whether the frame was
+// destroyed is not known until it ends.
+func (s *Session) rescue(frame *lineage.Frame) *job {
+	if len(s.jobs) == 0 {
+		return nil
+	}
+	reading := s.graph.Reading(frame)
+	if at := slices.IndexFunc(reading, func(node *lineage.Node) bool { return s.jobs[node.Frame] != nil }); at >= 0 {
+		return s.jobs[reading[at].Frame]
+	}
+	return nil
+}
+
+// Options returns the session's options.
+func (s *Session) Options() Options {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.options
+}
+
+// conn takes a connection in the session's time zone. See duck.Settings for immutable.
+func (s *Session) conn(immutable bool) (*duck.Conn, error) {
+	return s.engine.db.Conn(duck.Settings{TimeZone: s.Options().TimeZone, Immutable: immutable})
+}

@@ -1,0 +1,136 @@
+package cacheengine
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/kv"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// A session exists exactly as long as its record does.
+var sessionRecords = kv.Table[sessionRecord]("session")
+
+type sessionRecord struct {
+	Opened  time.Time `json:"opened"`
+	Options Options   `json:"options"`
+}
+
+var errExpired = fault.SessionExpired.Errorf("The session has ended: it was closed, idle for too long, or too old. " +
+	"Its frames and snapshots are gone. Open a new session and build them again.")
+
+// sessionID is what the server knows a session by. The token itself is never
+// stored, so the data folder gives no way into a session.
+func sessionID(token string) string {
+	sum := sha256.Sum256([]byte(token))
+	return hex.EncodeToString(sum[:16])
+}
+
+// Opened describes a new session to its client.
+type Opened struct {
+	Token       string    `json:"session"`
+	ExpiresAt   time.Time `json:"expiresAt"`
+	IdleSeconds float64   `json:"idleSeconds"`
+}
+
+// OpenSession starts a session. The caller is inside a call (see Enter).
+func (e *Engine) OpenSession(options Options) (Opened, error) {
+	if err := e.checkOptions(&options); err != nil {
+		return Opened{}, err
+	}
+	if err := e.snapshots.checkSpace(); err != nil {
+		return Opened{}, err
+	}
+	token := rand.Text()
+	record := sessionRecord{Opened: e.config.Now(), Options: options}
+	s := e.newSession(sessionID(token), record)
+
+	e.mu.Lock()
+	full := len(e.sessions) >= e.config.MaxSessions
+	if !full {
+		e.sessions[s.id] = s
+	}
+	e.mu.Unlock()
+	if full {
+		s.stop(errExpired)
+		return Opened{}, fault.LimitExceeded.Errorf("The server has its limit of %d sessions. End those that you no longer need.", e.config.MaxSessions)
+	}
+	if err := e.store.Commit(sessionRecords.Put(s.id, record)); err != nil {
+		s.stop(errExpired)
+		e.forget(s)
+		return Opened{}, err
+	}
+	return Opened{Token: token, ExpiresAt: record.Opened.Add(e.config.SessionMaxAge).UTC(), IdleSeconds: e.config.SessionIdle.Seconds()}, nil
+}
+
+func (e *Engine) forget(s *Session) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	delete(e.sessions, s.id)
+}
+
+// Enter begins a call in the session that has this token. An empty token gives
+// a session of the call's own, in which nothing can be stored. The context that
+// Enter returns also ends when the session does. The caller must call leave.
+func (e *Engine) Enter(ctx context.Context, token string) (_ context.Context, _ *Session, leave func(), _ error) {
+	e.mu.Lock()
+	if e.life.Err() != nil {
+		e.mu.Unlock()
+		return nil, nil, nil, ErrStopping
+	}
+	e.work.Add(1)
+	s := e.sessions[sessionID(token)]
+	e.mu.Unlock()
+
+	if token == "" {
+		s = e.newSession("", sessionRecord{Opened: e.config.Now()})
+	}
+	if s == nil || !s.enter() {
+		e.work.Done()
+		return nil, nil, nil, errExpired
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	unlink := context.AfterFunc(s.life, func() { cancel(context.Cause(s.life)) })
+	return ctx, s, func() {
+		unlink()
+		cancel(nil)
+		s.leave()
+		e.work.Done()
+	}, nil
+}
+
+func (e *Engine) expireSessions() {
+	e.mu.Lock()
+	sessions := slices.Collect(maps.Values(e.sessions))
+	e.mu.Unlock()
+	for _, s := range sessions {
+		s.endIfDue()
+	}
+}
+
+// restoreSessions loads what the last run left, and returns its snapshots. Idle
+// time starts again, since no client could reach a server that was down.
+func (e *Engine) restoreSessions() ([]*lineage.Snapshot, error) {
+	graphs := map[string]*lineage.Graph{}
+	if err := sessionRecords.Scan(e.store, "", func(id string, record sessionRecord) error {
+		e.sessions[id] = e.newSession(id, record)
+		graphs[id] = e.sessions[id].graph
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	if err := lineage.Load(e.store, graphs); err != nil {
+		return nil, err
+	}
+	var snapshots []*lineage.Snapshot
+	for _, graph := range graphs {
+		snapshots = append(snapshots, graph.Snapshots()...)
+	}
+	return snapshots, nil
+}

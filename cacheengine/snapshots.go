@@ -1,0 +1,228 @@
+package cacheengine
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// snapshots owns the folder of snapshot files. A file never changes, and is
+// deleted when its last reference goes: its frame has one, and so has each run
+// that reads it.
+type snapshots struct {
+	dir       string
+	minFree   int64
+	onDelete  func(*lineage.Snapshot)
+	log       *slog.Logger
+	deletions sync.WaitGroup
+
+	mu    sync.Mutex
+	files map[*lineage.Snapshot]*file
+}
+
+type file struct {
+	refs int // under snapshots.mu
+
+	mu sync.Mutex // so that concurrent first reads check the file once
+	// verified is the file's time when it last matched its checksum.
+	verified time.Time
+}
+
+func newSnapshots(dir string, minFree int64, onDelete func(*lineage.Snapshot), log *slog.Logger) *snapshots {
+	return &snapshots{dir: dir, minFree: minFree, onDelete: onDelete, log: log, files: map[*lineage.Snapshot]*file{}}
+}
+
+func (s *snapshots) path(snapshot *lineage.Snapshot) string {
+	return filepath.Join(s.dir, snapshot.File)
+}
+
+// sweep takes on the snapshots that have records, and deletes every other file.
+func (s *snapshots) sweep(live []*lineage.Snapshot) error {
+	recorded := make(map[string]bool, len(live))
+	for _, snapshot := range live {
+		s.files[snapshot] = &file{refs: 1}
+		recorded[snapshot.File] = true
+	}
+	entries, err := os.ReadDir(s.dir)
+	for _, entry := range entries {
+		if !recorded[entry.Name()] {
+			err = errors.Join(err, os.Remove(filepath.Join(s.dir, entry.Name())))
+		}
+	}
+	return err
+}
+
+// create has write make a file, and returns it, durable and with one reference.
+// On failure no file is left. The name is random, so no query can guess it.
+func (s *snapshots) create(ctx context.Context, write func(ctx context.Context, path string) (rows int64, err error)) (_ *lineage.Snapshot, err error) {
+	snapshot := &lineage.Snapshot{File: strings.ToLower(rand.Text()) + ".parquet"}
+	defer func() {
+		if err != nil {
+			s.remove(snapshot)
+		}
+	}()
+	if err := s.whileSpaceLasts(ctx, func(ctx context.Context) (err error) {
+		snapshot.Rows, err = write(ctx, s.path(snapshot))
+		return err
+	}); err != nil {
+		return nil, err
+	}
+
+	var group errgroup.Group
+	var info fs.FileInfo
+	group.Go(func() error { return syncPath(s.path(snapshot)) })
+	group.Go(func() error { return syncPath(s.dir) })
+	group.Go(func() (err error) {
+		info, snapshot.Checksum, err = checksum(ctx, s.path(snapshot))
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	snapshot.Bytes = info.Size()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.files[snapshot] = &file{refs: 1, verified: info.ModTime()}
+	return snapshot, nil
+}
+
+func syncPath(path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+func checksum(ctx context.Context, path string) (fs.FileInfo, uint64, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil {
+		return nil, 0, err
+	}
+	hash, buffer := xxh3.New(), make([]byte, min(info.Size()+1, 256<<10))
+	for ctx.Err() == nil {
+		if n, err := io.CopyBuffer(hash, io.LimitReader(f, 64<<20), buffer); err != nil || n == 0 {
+			return info, hash.Sum64(), err
+		}
+	}
+	return nil, 0, context.Cause(ctx)
+}
+
+// verify checks a pinned snapshot against its record. It reads the file the
+// first time after a start, and again whenever the file's size or time changes.
+func (s *snapshots) verify(ctx context.Context, frame string, snapshot *lineage.Snapshot) error {
+	s.mu.Lock()
+	f := s.files[snapshot]
+	s.mu.Unlock()
+	f.mu.Lock()
+	defer f.mu.Unlock()
+
+	info, err := os.Stat(s.path(snapshot))
+	if err == nil && info.Size() == snapshot.Bytes {
+		if info.ModTime().Equal(f.verified) {
+			return nil
+		}
+		var sum uint64
+		if info, sum, err = checksum(ctx, s.path(snapshot)); err == nil && sum == snapshot.Checksum {
+			f.verified = info.ModTime()
+			return nil
+		}
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.EIO) {
+		return err // says nothing about the file
+	}
+	s.log.Error("a snapshot's file is missing or damaged", "file", s.path(snapshot), "error", err)
+	return fault.SnapshotLost.Errorf("The stored rows of frame %s are missing or damaged. Unpersist it, and build and cache it again.", frame)
+}
+
+func (s *snapshots) pin(snapshot *lineage.Snapshot) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.files[snapshot].refs++
+}
+
+// release drops a reference. After the last, the file is deleted in the background.
+func (s *snapshots) release(snapshot *lineage.Snapshot) {
+	if s.unref(snapshot) {
+		s.deletions.Go(func() { s.remove(snapshot) })
+	}
+}
+
+// discard deletes, at once, a snapshot that was created but never recorded.
+func (s *snapshots) discard(snapshot *lineage.Snapshot) {
+	if s.unref(snapshot) {
+		s.remove(snapshot)
+	}
+}
+
+func (s *snapshots) unref(snapshot *lineage.Snapshot) (last bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f := s.files[snapshot]
+	if f.refs--; f.refs == 0 {
+		delete(s.files, snapshot)
+	}
+	return f.refs == 0
+}
+
+func (s *snapshots) remove(snapshot *lineage.Snapshot) {
+	s.onDelete(snapshot)
+	if err := os.Remove(s.path(snapshot)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.log.Error("cannot delete a snapshot's file; the next start will", "error", err)
+	}
+}
+
+// wait returns when the files that are being deleted are gone.
+func (s *snapshots) wait() { s.deletions.Wait() }
+
+// checkSpace refuses to store more while the disk is nearly full. Badger writes
+// through a memory map, so a disk that did fill up would kill the process.
+func (s *snapshots) checkSpace() error {
+	var stat syscall.Statfs_t
+	if err := syscall.Statfs(s.dir, &stat); err != nil {
+		return fmt.Errorf("measure free disk space: %w", err)
+	}
+	if int64(stat.Bavail)*int64(stat.Bsize) < s.minFree { //nolint:unconvert // the fields' types differ by system
+		return fault.LimitExceeded.Errorf("The server's disk has less than %s free, so it stores nothing new. "+
+			"Unpersist frames that you no longer need, or ask the operator for space.", humanize.IBytes(uint64(s.minFree)))
+	}
+	return nil
+}
+
+// whileSpaceLasts runs write, and cancels it if the disk gets nearly full.
+func (s *snapshots) whileSpaceLasts(ctx context.Context, write func(context.Context) error) error {
+	if err := s.checkSpace(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer every(50*time.Millisecond, func() {
+		if err := s.checkSpace(); err != nil {
+			cancel(err)
+		}
+	})()
+	return write(ctx)
+}

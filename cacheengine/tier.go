@@ -1,0 +1,149 @@
+package cacheengine
+
+import (
+	"container/list"
+	"sync"
+
+	"google.golang.org/grpc/mem"
+
+	"github.com/stillframe-dev/stillframe/internal/messages"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// tier keeps snapshots that have been read whole, as the very messages that were
+// sent, so that the next whole read decodes and copies nothing.
+//
+// used is the sum of the entries' bytes, and never exceeds budget. An entry that
+// is being filled or served is not evicted, since that would free no memory.
+type tier struct {
+	budget int64
+
+	mu      sync.Mutex
+	used    int64
+	entries map[*lineage.Snapshot]*entry
+	byUse   list.List // of *entry, most recently used first
+}
+
+type entry struct {
+	snapshot *lineage.Snapshot
+	messages []messages.Message // fixed once complete
+	bytes    int64
+	complete bool
+	users    int
+	position *list.Element
+}
+
+func newTier(budget int64) *tier {
+	return &tier{budget: budget, entries: map[*lineage.Snapshot]*entry{}}
+}
+
+// serve emits a snapshot's messages, if the tier has them.
+func (t *tier) serve(snapshot *lineage.Snapshot, emit func(messages.Message) error) (served bool, err error) {
+	t.mu.Lock()
+	e := t.entries[snapshot]
+	if e == nil || !e.complete {
+		t.mu.Unlock()
+		return false, nil
+	}
+	e.users++
+	t.byUse.MoveToFront(e.position)
+	t.mu.Unlock()
+	defer func() {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		e.users--
+	}()
+	for _, message := range e.messages {
+		if err := emit(message); err != nil {
+			return true, err
+		}
+	}
+	return true, nil
+}
+
+// forget drops a snapshot that nothing reads any more.
+func (t *tier) forget(snapshot *lineage.Snapshot) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if e := t.entries[snapshot]; e != nil {
+		t.remove(e)
+	}
+}
+
+func (t *tier) remove(e *entry) {
+	delete(t.entries, e.snapshot)
+	t.byUse.Remove(e.position)
+	t.used -= e.bytes
+}
+
+// makeRoom evicts until bytes more would fit, and reports whether they do.
+func (t *tier) makeRoom(bytes int64) bool {
+	for position := t.byUse.Back(); position != nil && t.used+bytes > t.budget; {
+		e := position.Value.(*entry)
+		if position = position.Prev(); e.users == 0 {
+			t.remove(e)
+		}
+	}
+	return t.used+bytes <= t.budget
+}
+
+// filling collects the messages of a read as they pass.
+type filling struct {
+	tier  *tier
+	entry *entry // nil once there is no point in going on
+	rows  int64
+}
+
+func (t *tier) fill(snapshot *lineage.Snapshot) *filling {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	f := &filling{tier: t}
+	if t.entries[snapshot] == nil {
+		f.entry = &entry{snapshot: snapshot, users: 1}
+		f.entry.position = t.byUse.PushFront(f.entry)
+		t.entries[snapshot] = f.entry
+	}
+	return f
+}
+
+// body allocates a message's body. One that is to be kept has its exact size,
+// and belongs to the garbage collector, so freeing it does nothing.
+func (f *filling) body(size int) mem.Buffer {
+	if f.entry == nil {
+		return messages.Pooled(size)
+	}
+	return make(mem.SliceBuffer, size)
+}
+
+func (f *filling) add(message messages.Message) {
+	e, t := f.entry, f.tier
+	if e == nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	bytes := int64(len(message.Header) + message.Body.Len())
+	f.rows += message.Rows
+	// Give up on a snapshot that is going to be too large before it evicts the others.
+	tooLarge := f.rows > 0 && float64(e.bytes+bytes)/float64(f.rows)*float64(e.snapshot.Rows) > float64(t.budget)
+	if tooLarge || !t.makeRoom(bytes) {
+		t.remove(e)
+		f.entry = nil
+		return
+	}
+	e.messages = append(e.messages, message)
+	e.bytes += bytes
+	t.used += bytes
+}
+
+func (f *filling) finish(complete bool) {
+	if f.entry == nil {
+		return
+	}
+	f.tier.mu.Lock()
+	defer f.tier.mu.Unlock()
+	f.entry.users--
+	if f.entry.complete = complete; !complete {
+		f.tier.remove(f.entry)
+	}
+}

@@ -1,0 +1,132 @@
+package cacheengine
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"io"
+	"os"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/quote"
+	"github.com/stillframe-dev/stillframe/internal/sqlgen"
+	"github.com/stillframe-dev/stillframe/internal/types"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// Upload stores a client's batches as a frame of the session, all or nothing.
+func (s *Session) Upload(ctx context.Context, batches array.RecordReader) (*lineage.Frame, error) {
+	if err := s.required(); err != nil {
+		return nil, err
+	}
+	// The batches go to a file first, so that DuckDB's threads never wait on a client.
+	spool, err := os.CreateTemp(s.engine.tmp, "upload")
+	if err != nil {
+		return nil, err
+	}
+	defer spool.Close()
+	if err := os.Remove(spool.Name()); err != nil {
+		return nil, err
+	}
+	if err := s.engine.snapshots.whileSpaceLasts(ctx, func(ctx context.Context) error { return spoolBatches(ctx, batches, spool) }); err != nil {
+		return nil, err
+	}
+	if _, err := spool.Seek(0, io.SeekStart); err != nil {
+		return nil, err
+	}
+	spooled, err := ipc.NewReader(bufio.NewReader(spool))
+	if err != nil {
+		return nil, err
+	}
+	defer spooled.Release()
+
+	columns, snapshot, err := s.storeBatches(ctx, spooled, batches.Schema())
+	if err != nil {
+		return nil, err
+	}
+	frame := lineage.NewStoredFrame("upload", columns, snapshot)
+	if err := s.locked(func() error { return s.graph.Add(frame) }); err != nil {
+		s.engine.snapshots.discard(snapshot)
+		return nil, err
+	}
+	return frame, nil
+}
+
+// BrokenUpload is the error for a stream that is not valid Arrow data.
+func BrokenUpload(cause error) error {
+	return fault.InvalidPlan.Errorf("The upload is not a valid Arrow stream, and nothing was stored: %s", fault.Clip(cause.Error(), 400))
+}
+
+// spoolBatches validates batches, since DuckDB trusts their offsets and their
+// text, and writes them with their columns named by position.
+func spoolBatches(ctx context.Context, batches array.RecordReader, spool io.Writer) error {
+	fields := batches.Schema().Fields()
+	for i := range fields {
+		fields[i].Name = quote.Column(i)
+	}
+	if len(fields) == 0 { // the filler column of a frame that has none
+		fields = []arrow.Field{{Name: quote.Column(0), Type: arrow.FixedWidthTypes.Boolean, Nullable: true}}
+	}
+	schema := arrow.NewSchema(fields, nil)
+	buffered := bufio.NewWriter(spool)
+	writer := ipc.NewWriter(buffered, ipc.WithSchema(schema))
+	defer writer.Close()
+	for ctx.Err() == nil && batches.Next() {
+		batch := batches.RecordBatch()
+		if err := fault.Catch(func() error { return array.ValidateRecordFull(batch) }); err != nil {
+			return BrokenUpload(err)
+		}
+		if err := writeAs(writer, schema, batch); err != nil {
+			return err
+		}
+	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	} else if err := batches.Err(); err != nil {
+		return BrokenUpload(err)
+	}
+	return errors.Join(writer.Close(), buffered.Flush())
+}
+
+func writeAs(writer *ipc.Writer, schema *arrow.Schema, batch arrow.RecordBatch) error {
+	columns := batch.Columns()
+	if len(columns) == 0 {
+		columns = []arrow.Array{array.MakeArrayOfNull(memory.DefaultAllocator, schema.Field(0).Type, int(batch.NumRows()))}
+		defer columns[0].Release()
+	}
+	renamed := array.NewRecordBatch(schema, columns, batch.NumRows())
+	defer renamed.Release()
+	return writer.Write(renamed)
+}
+
+func (s *Session) storeBatches(ctx context.Context, batches array.RecordReader, named *arrow.Schema) (columns []types.Column, snapshot *lineage.Snapshot, err error) {
+	conn, err := s.conn(false)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer conn.Close()
+	err = conn.WithBatches(ctx, batches, func(view string) (err error) {
+		query := "SELECT * FROM " + view
+		if columns, err = conn.Describe(ctx, query); err != nil {
+			return err
+		}
+		columns = columns[:named.NumFields()]
+		for i := range columns {
+			columns[i].Name = named.Field(i).Name
+		}
+		query, columns = sqlgen.Settle(query, columns, false)
+		snapshot, err = s.engine.snapshots.create(ctx, func(ctx context.Context, path string) (int64, error) {
+			return conn.Exec(ctx, sqlgen.Subquery(query, columns).Store(path))
+		})
+		return err
+	})
+	if err != nil && snapshot != nil {
+		s.engine.snapshots.discard(snapshot)
+	}
+	return columns, snapshot, err
+}

@@ -1,0 +1,122 @@
+package flight
+
+import (
+	"context"
+	"log/slog"
+	"strconv"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow/flight"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/metadata"
+
+	"github.com/stillframe-dev/stillframe/cacheengine"
+	"github.com/stillframe-dev/stillframe/internal/fault"
+)
+
+const (
+	sessionHeader  = "x-stillframe-session"
+	protocolHeader = "x-stillframe-protocol"
+
+	// maxMessageBytes bounds one batch of an upload. pyarrow sends a table's
+	// chunk as one message, however large it is.
+	maxMessageBytes = 1 << 30
+)
+
+// Config configures the service.
+type Config struct {
+	// MinProtocol is the oldest protocol version that a client may announce.
+	MinProtocol int
+	// Stall is how long a stream may wait for its client before it is ended.
+	Stall time.Duration
+	Log   *slog.Logger
+}
+
+type service struct {
+	flight.BaseFlightServer
+	Config
+	engine *cacheengine.Engine
+}
+
+// NewServer returns a gRPC server that serves the engine over Arrow Flight.
+func NewServer(engine *cacheengine.Engine, config Config) *grpc.Server {
+	server := grpc.NewServer(
+		grpc.ForceServerCodecV2(newCodec()),
+		grpc.MaxRecvMsgSize(maxMessageBytes),
+		grpc.WriteBufferSize(256<<10), grpc.ReadBufferSize(256<<10), grpc.SharedWriteBuffer(true),
+		grpc.InitialWindowSize(4<<20), grpc.InitialConnWindowSize(16<<20),
+		// Pings find a client whose machine has gone, and so end its calls.
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 2 * time.Minute, Timeout: config.Stall}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
+	)
+	flight.RegisterFlightServiceServer(server, &service{Config: config, engine: engine})
+	return server
+}
+
+type handler func(context.Context, *cacheengine.Session) error
+
+// call runs a handler in the caller's session, and turns its error into a status.
+func (s *service) call(ctx context.Context, handle handler) error {
+	return s.callAs(ctx, header(ctx, sessionHeader), handle)
+}
+
+func (s *service) callAs(ctx context.Context, token string, handle handler) error {
+	return s.status(fault.Catch(func() error {
+		if err := s.checkProtocol(header(ctx, protocolHeader)); err != nil {
+			return err
+		}
+		ctx, session, leave, err := s.engine.Enter(ctx, token)
+		if err != nil {
+			return err
+		}
+		defer leave()
+		return handle(ctx, session)
+	}))
+}
+
+func header(ctx context.Context, name string) string {
+	if values := metadata.ValueFromIncomingContext(ctx, name); len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+func (s *service) checkProtocol(announced string) error {
+	if announced == "" {
+		return nil
+	}
+	version, err := strconv.Atoi(announced)
+	if err != nil {
+		return fault.InvalidPlan.Errorf("The header %s must be a whole number, not %s.", protocolHeader, fault.Name(announced))
+	}
+	if version < s.MinProtocol {
+		return fault.RequiresNewerClient.Errorf("The client speaks protocol version %d, and this server needs at least %d. Upgrade the client.", version, s.MinProtocol)
+	}
+	return nil
+}
+
+// waiter runs one step of a stream that waits for the client: a send or a receive.
+type waiter func(step func() error) error
+
+// stream is call for a handler that waits for its client. gRPC ends such a wait
+// only when the method returns, so the handler runs in a goroutine of its own,
+// and the method returns without it once the client stalls or the session ends.
+func (s *service) stream(ctx context.Context, handle func(context.Context, *cacheengine.Session, waiter) error) error {
+	outcome := make(chan error, 3)
+	stalled := time.AfterFunc(s.Stall, func() {
+		outcome <- s.status(fault.LimitExceeded.Errorf("The client left the stream waiting for %s, so the server ended it. Start it again, and keep up with it.", s.Stall))
+	})
+	stalled.Stop()
+	go func() {
+		outcome <- s.call(ctx, func(ctx context.Context, session *cacheengine.Session) error {
+			defer context.AfterFunc(ctx, func() { outcome <- s.status(context.Cause(ctx)) })()
+			return handle(ctx, session, func(step func() error) error {
+				stalled.Reset(s.Stall)
+				defer stalled.Stop()
+				return step()
+			})
+		})
+	}()
+	return <-outcome
+}

@@ -1,0 +1,242 @@
+package sqlguard
+
+import (
+	"context"
+	"crypto/rand"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stillframe-dev/stillframe/internal/duck"
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/sqltext"
+)
+
+const (
+	maxQueryNesting = 500
+	maxNesting      = 1_000
+)
+
+// Query is a client's query, made safe.
+type Query struct {
+	// Text has the gap sqltext.Input(i) wherever the query named Tables[i].
+	Text   string
+	Tables []Table
+	// Levels is how deeply its subqueries, joins and CTEs nest.
+	Levels int
+	// Collates is set if the query applies a collation.
+	Collates bool
+}
+
+// Resolve checks a client's query, and fills in its parameters.
+func Resolve(ctx context.Context, conn *duck.Conn, sql string, params Params) (*Query, error) {
+	tree, err := Parse(ctx, conn, sql)
+	if err != nil {
+		return nil, err
+	}
+	g := &guard{ctx: ctx, conn: conn, params: params, usedParams: map[string]bool{}, marker: "m" + strings.ToLower(rand.Text())}
+	if err := g.walk(tree, scope{named: true}); err != nil {
+		return nil, err
+	}
+	if len(g.usedParams) < len(params) {
+		return nil, fault.InvalidPlan.Errorf("The query uses %d parameters, and %d were given.", len(g.usedParams), len(params))
+	}
+	text, err := format(ctx, conn, tree)
+	if err != nil {
+		return nil, err
+	}
+	parts := strings.Split(text, g.marker)
+	for i := 1; i < len(parts); i += 2 {
+		index, err := strconv.Atoi(parts[i])
+		if err != nil {
+			return nil, err
+		}
+		parts[i] = g.marked[index]
+	}
+	g.query.Text = strings.Join(parts, "")
+	return &g.query, nil
+}
+
+// guard walks one query's tree and rewrites it in place.
+type guard struct {
+	ctx        context.Context
+	conn       *duck.Conn
+	params     Params
+	usedParams map[string]bool
+	query      Query
+	ctes       int
+
+	// Text that is not part of the tree goes in as a made-up name, which the
+	// client cannot guess, and replaces that name in the printed query.
+	marker string
+	marked []string
+}
+
+func (g *guard) mark(text string) string {
+	g.marked = append(g.marked, text)
+	return g.marker + strconv.Itoa(len(g.marked)-1) + g.marker
+}
+
+// scope is what a node inherits from the nodes around it.
+type scope struct {
+	cte      *cte
+	defining *cte // the CTE whose body this is
+	nesting  int
+	levels   int
+	named    bool // the names of a SELECT's columns can reach the result
+}
+
+// cte is a CTE in scope, and the chain of those that it hides or follows.
+type cte struct {
+	name, renamed string
+	outer         *cte
+}
+
+func (g *guard) walk(value any, in scope) error {
+	if list, ok := value.([]any); ok {
+		for _, item := range list {
+			if err := g.walk(item, in); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	node := asNode(value)
+	class, kind := node.Text("class"), node.Text("type")
+	if class != "" || kind != "" {
+		if in.nesting++; in.nesting > maxNesting+2*maxQueryNesting {
+			return errTooDeep
+		}
+	}
+	switch {
+	case class != "":
+		return g.expression(node, in)
+	case queryNodes[kind]:
+		return g.queryNode(node, in)
+	case kind == "BASE_TABLE":
+		return g.table(node, in)
+	case kind == "TABLE_FUNCTION":
+		return g.tableFunction(node, in)
+	case kind == "SHOW_REF" && node["query"] == nil:
+		return fault.InvalidPlan.Errorf("SHOW is not a query. DESCRIBE takes a table or a query.")
+	case kind == "JOIN":
+		in.levels++
+	case strings.HasSuffix(kind, "_QUERY_NODE"):
+		return errNotAQuery
+	case kind != "" && kind != "SHOW_REF" && !plainNodes[kind]:
+		return fault.InvalidPlan.Errorf("The SQL uses %s, which is not supported.", kind)
+	}
+	return g.children(node, in)
+}
+
+// children walks a node's fields in a fixed order, so that equal queries come out equal.
+func (g *guard) children(node Node, in scope, except ...string) error {
+	for _, field := range slices.Sorted(maps.Keys(node)) {
+		switch node[field].(type) {
+		case map[string]any, []any, Node:
+			if !slices.Contains(except, field) {
+				if err := g.walk(node[field], in); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (g *guard) expression(node Node, in scope) error {
+	class := node.Text("class")
+	switch {
+	case !expressionClasses[class]:
+		return fault.InvalidPlan.Errorf("The SQL uses a %s expression, which is not supported.", class)
+	case refused(node.Function()):
+		return fault.PermissionDenied.Errorf("The function %s reaches outside the query, and is not available.", fault.Name(node.Function()))
+	case class == "PARAMETER":
+		param, err := g.param(node)
+		node.become(Node{"class": "COLUMN_REF", "type": "COLUMN_REF", "column_names": []any{g.mark(param.SQL)}}, "alias")
+		return err
+	case class == "COLLATE":
+		g.query.Collates = true
+	}
+	in.named = false
+	return g.children(node, in)
+}
+
+func (g *guard) queryNode(node Node, in scope) error {
+	if in.levels++; in.levels > maxQueryNesting {
+		return errTooDeep
+	}
+	// Every CTE gets a name of ours. A table name that is left over therefore
+	// means nothing to DuckDB, even if its idea of a scope differs from this one.
+	for _, entry := range node.Child("cte_map").Children("map") {
+		g.ctes++
+		defined := &cte{name: entry.Text("key"), renamed: "cte" + strconv.Itoa(g.ctes), outer: in.cte}
+		entry["key"] = defined.renamed
+		inside := in
+		inside.defining = defined
+		if err := g.children(entry.Child("value"), inside); err != nil {
+			return err
+		}
+		in.cte = defined
+	}
+	g.query.Levels = max(g.query.Levels, in.levels+g.ctes)
+	if in.named {
+		if err := g.keepNames(node.Children("select_list")); err != nil {
+			return err
+		}
+	}
+	if node.Text("type") != "RECURSIVE_CTE_NODE" {
+		return g.children(node, in, "cte_map")
+	}
+	// Only the second half of a recursive CTE sees the CTE itself.
+	if err := g.children(node, in, "cte_map", "right"); err != nil {
+		return err
+	}
+	node["cte_name"] = in.defining.renamed
+	in.cte = &cte{name: in.defining.name, renamed: in.defining.renamed, outer: in.cte}
+	return g.walk(node["right"], in)
+}
+
+// keepNames gives an alias to each column whose default name, its own SQL,
+// would otherwise show what the walk puts in place of tables and parameters.
+func (g *guard) keepNames(columns []Node) error {
+	for _, column := range columns {
+		if column.Text("alias") != "" || !anyNode(column, isRewritten) || expands(column) {
+			continue
+		}
+		name, err := formatExpression(g.ctx, g.conn, column)
+		if err != nil {
+			return err
+		}
+		column["alias"] = name
+	}
+	return nil
+}
+
+func isRewritten(node Node) bool {
+	return node.Text("class") == "PARAMETER" || node.Text("class") == "SUBQUERY"
+}
+
+// expands reports whether an expression stands for several columns, by * or COLUMNS.
+func expands(value any) bool {
+	if list, ok := value.([]any); ok {
+		return slices.ContainsFunc(list, expands)
+	}
+	node := asNode(value)
+	for field, child := range node {
+		if field != "subquery" && expands(child) {
+			return true
+		}
+	}
+	return node.Text("class") == "STAR"
+}
+
+func (g *guard) slot(table Table) string {
+	index := slices.IndexFunc(g.query.Tables, table.equal)
+	if index < 0 {
+		index = len(g.query.Tables)
+		g.query.Tables = append(g.query.Tables, table)
+	}
+	return g.mark(sqltext.Input(index))
+}

@@ -1,0 +1,101 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+
+	"github.com/stillframe-dev/stillframe/cacheengine"
+	"github.com/stillframe-dev/stillframe/flight"
+)
+
+// Server is a running server.
+type Server struct {
+	engine  *cacheengine.Engine
+	grpc    *grpc.Server
+	http    *http.Server
+	addr    string
+	serving sync.WaitGroup
+}
+
+// Start opens the data folder and begins to serve.
+func Start(config Config) (_ *Server, err error) {
+	if err := config.check(); err != nil {
+		return nil, err
+	}
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	config.Log = cmp.Or(config.Log, slog.Default())
+	if config.Files == "" {
+		config.Files = filepath.Join(config.Data, "files")
+		if err := os.MkdirAll(config.Files, 0o700); err != nil {
+			return nil, fmt.Errorf("make the files folder: %w", err)
+		}
+	}
+
+	s := &Server{}
+	if s.engine, err = cacheengine.Open(cacheengine.Config{
+		Data: config.Data, Files: config.Files,
+		QueryMemory: int64(config.Memory) - config.TierMemory(), TierMemory: config.TierMemory(),
+		SessionIdle: config.SessionIdle, SessionMaxAge: config.SessionMaxAge, Caching: config.Caching,
+		MaxSessions: config.MaxSessions, MaxFrames: config.MaxFrames, MinFreeDisk: int64(config.MinFreeDisk),
+		Now: config.Now, Log: config.Log,
+	}); err != nil {
+		return nil, err
+	}
+	s.grpc = flight.NewServer(s.engine, flight.Config{MinProtocol: config.MinProtocol, Stall: config.ReaderStall, Log: config.Log})
+	health := http.NewServeMux()
+	health.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
+	s.http = &http.Server{Handler: health, ReadHeaderTimeout: 10 * time.Second}
+
+	s.addr, err = s.serve("--listen", config.Listen, s.grpc.Serve, config.Log)
+	if err == nil && config.HTTP != "off" {
+		_, err = s.serve("--http", config.HTTP, s.http.Serve, config.Log)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// serve listens on a loopback address, and returns the address that it got.
+func (s *Server) serve(flag, address string, serve func(net.Listener) error, log *slog.Logger) (string, error) {
+	addr, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return "", fmt.Errorf("%s %s: %w", flag, address, err)
+	}
+	if !addr.IP.IsLoopback() {
+		return "", fmt.Errorf("%s %s is not a loopback address: the server has no logins, so anyone who reached it could read its files. Use 127.0.0.1", flag, address)
+	}
+	listener, err := net.ListenTCP("tcp", addr)
+	if err != nil {
+		return "", fmt.Errorf("%w: choose another address with %s", err, flag)
+	}
+	s.serving.Go(func() {
+		if err := serve(listener); err != nil && !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, grpc.ErrServerStopped) {
+			log.Error("stopped serving", "address", address, "error", err)
+		}
+	})
+	return listener.Addr().String(), nil
+}
+
+// Addr returns the host and port that Arrow Flight is served on.
+func (s *Server) Addr() string { return s.addr }
+
+// Close ends all calls and stops the server. Sessions are kept for the next start.
+func (s *Server) Close() error {
+	s.grpc.Stop()
+	err := s.http.Close()
+	s.serving.Wait()
+	return errors.Join(err, s.engine.Close())
+}

@@ -67,7 +67,7 @@ func BrokenUpload(cause error) error {
 func spoolBatches(ctx context.Context, batches array.RecordReader, spool io.Writer) error {
 	fields := batches.Schema().Fields()
 	for i := range fields {
-		fields[i].Name = quote.Column(i)
+		fields[i].Name, fields[i].Type = quote.Column(i), importable(fields[i].Type)
 	}
 	if len(fields) == 0 { // the filler column of a frame that has none
 		fields = []arrow.Field{{Name: quote.Column(0), Type: arrow.FixedWidthTypes.Boolean, Nullable: true}}
@@ -77,11 +77,7 @@ func spoolBatches(ctx context.Context, batches array.RecordReader, spool io.Writ
 	writer := ipc.NewWriter(buffered, ipc.WithSchema(schema))
 	defer writer.Close()
 	for ctx.Err() == nil && batches.Next() {
-		batch := batches.RecordBatch()
-		if err := fault.Catch(func() error { return array.ValidateRecordFull(batch) }); err != nil {
-			return BrokenUpload(err)
-		}
-		if err := writeAs(writer, schema, batch); err != nil {
+		if err := writeAs(writer, schema, batches.RecordBatch()); err != nil {
 			return err
 		}
 	}
@@ -94,14 +90,30 @@ func spoolBatches(ctx context.Context, batches array.RecordReader, spool io.Writ
 }
 
 func writeAs(writer *ipc.Writer, schema *arrow.Schema, batch arrow.RecordBatch) error {
-	columns := batch.Columns()
-	if len(columns) == 0 {
-		columns = []arrow.Array{array.MakeArrayOfNull(memory.DefaultAllocator, schema.Field(0).Type, int(batch.NumRows()))}
-		defer columns[0].Release()
+	var converted arrow.RecordBatch
+	if err := fault.Catch(func() error {
+		converted = convertBatch(batch, schema)
+		return array.ValidateRecordFull(converted)
+	}); err != nil {
+		return BrokenUpload(err)
 	}
-	renamed := array.NewRecordBatch(schema, columns, batch.NumRows())
-	defer renamed.Release()
-	return writer.Write(renamed)
+	defer converted.Release()
+	return writer.Write(converted)
+}
+
+func convertBatch(batch arrow.RecordBatch, schema *arrow.Schema) arrow.RecordBatch {
+	columns := make([]arrow.Array, schema.NumFields())
+	for i, field := range schema.Fields() {
+		if batch.NumCols() == 0 {
+			columns[i] = array.MakeArrayOfNull(memory.DefaultAllocator, field.Type, int(batch.NumRows()))
+		} else {
+			data := convertData(batch.Column(i).Data(), field.Type)
+			columns[i] = array.MakeFromData(data)
+			data.Release()
+		}
+		defer columns[i].Release()
+	}
+	return array.NewRecordBatch(schema, columns, batch.NumRows())
 }
 
 func (s *Session) storeBatches(ctx context.Context, batches array.RecordReader, named *arrow.Schema) (columns []types.Column, snapshot *lineage.Snapshot, err error) {

@@ -1,0 +1,110 @@
+package cacheengine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
+	"github.com/apache/arrow-go/v18/arrow/float16"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+)
+
+// importable replaces, at any depth, the Arrow types that DuckDB refuses or
+// misreads with ones that hold the same values.
+func importable(t arrow.DataType) arrow.DataType {
+	var fields []arrow.Field
+	if nested, ok := t.(arrow.NestedType); ok {
+		fields = slices.Clone(nested.Fields())
+		for i := range fields {
+			fields[i].Type = importable(fields[i].Type)
+		}
+	}
+	switch t := t.(type) {
+	case *arrow.Float16Type:
+		return arrow.PrimitiveTypes.Float32
+	case *arrow.DayTimeIntervalType: // DuckDB takes its two halves for one number
+		return arrow.FixedWidthTypes.MonthDayNanoInterval
+	case *arrow.Decimal256Type:
+		if t.Precision <= decimal128.MaxPrecision {
+			return &arrow.Decimal128Type{Precision: t.Precision, Scale: t.Scale}
+		}
+	case *arrow.ListType:
+		return arrow.ListOfField(fields[0])
+	case *arrow.LargeListType:
+		return arrow.LargeListOfField(fields[0])
+	case *arrow.ListViewType:
+		return arrow.ListViewOfField(fields[0])
+	case *arrow.LargeListViewType:
+		return arrow.LargeListViewOfField(fields[0])
+	case *arrow.FixedSizeListType:
+		return arrow.FixedSizeListOfField(t.Len(), fields[0])
+	case *arrow.MapType:
+		return arrow.MapOf(importable(t.KeyType()), importable(t.ItemType()))
+	case *arrow.StructType:
+		return arrow.StructOf(fields...)
+	case *arrow.SparseUnionType:
+		return arrow.SparseUnionOf(fields, t.TypeCodes())
+	case *arrow.RunEndEncodedType:
+		return arrow.RunEndEncodedOf(t.RunEnds(), fields[1].Type)
+	case *arrow.DictionaryType:
+		return &arrow.DictionaryType{IndexType: t.IndexType, ValueType: importable(t.ValueType), Ordered: t.Ordered}
+	case arrow.ExtensionType:
+		if storage := importable(t.StorageType()); !arrow.TypeEqual(storage, t.StorageType()) {
+			return storage
+		}
+	}
+	return t
+}
+
+// convertData returns data as the type that importable gave for it.
+func convertData(data arrow.ArrayData, to arrow.DataType) *array.Data {
+	from, layout := data.DataType(), to
+	if extension, ok := from.(arrow.ExtensionType); ok {
+		from = extension.StorageType()
+	}
+	if extension, ok := to.(arrow.ExtensionType); ok {
+		layout = extension.StorageType()
+	}
+	buffers := slices.Clone(data.Buffers())
+	switch {
+	case from.ID() == arrow.NULL: // read from a stream it has no buffer, and validation wants one
+		buffers = []*memory.Buffer{nil}
+	case from.ID() == arrow.FLOAT16:
+		buffers[1] = convertValues(buffers[1], float16.Num.Float32)
+	case from.ID() == arrow.INTERVAL_DAY_TIME:
+		buffers[1] = convertValues(buffers[1], func(v arrow.DayTimeInterval) arrow.MonthDayNanoInterval {
+			return arrow.MonthDayNanoInterval{Days: v.Days, Nanoseconds: int64(v.Milliseconds) * int64(time.Millisecond)}
+		})
+	case from.ID() == arrow.DECIMAL256 && layout.ID() == arrow.DECIMAL128:
+		buffers[1] = convertValues(buffers[1], func(v decimal256.Num) decimal128.Num {
+			return decimal128.New(int64(v.Array()[1]), v.Array()[0])
+		})
+	}
+	children := make([]arrow.ArrayData, len(data.Children()))
+	for i, child := range data.Children() {
+		children[i] = convertData(child, layout.(arrow.NestedType).Fields()[i].Type)
+		defer children[i].Release()
+	}
+	converted := array.NewData(to, data.Len(), buffers, children, data.NullN(), data.Offset())
+	if dictionary, ok := layout.(*arrow.DictionaryType); ok {
+		values := convertData(data.Dictionary(), dictionary.ValueType)
+		defer values.Release()
+		converted.SetDictionary(values)
+	}
+	return converted
+}
+
+func convertValues[From, To arrow.FixedWidthType](buffer *memory.Buffer, convert func(From) To) *memory.Buffer {
+	if buffer == nil {
+		return nil
+	}
+	values := arrow.GetData[From](buffer.Bytes())
+	converted := make([]To, len(values))
+	for i, value := range values {
+		converted[i] = convert(value)
+	}
+	return memory.NewBufferBytes(arrow.GetBytes(converted))
+}

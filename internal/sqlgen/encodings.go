@@ -1,6 +1,8 @@
 package sqlgen
 
 import (
+	"strings"
+
 	"github.com/stillframe-dev/stillframe/internal/quote"
 	"github.com/stillframe-dev/stillframe/internal/types"
 )
@@ -83,8 +85,52 @@ func Restore(path string, columns []types.Column) string {
 		value, inFile := quote.Column(i), c.Type.Rewrite(stored)
 		// Parquet has no such types, and gives their values back as near ones.
 		if inFile.Contains(types.Array, types.Tuple, types.Union, types.TimestampS, types.TimestampMS, types.Null) {
-			value = cast(value, inFile)
+			value = castFromFile(value, inFile)
 		}
 		return convert(value, inFile, c.Type)
 	}) + " FROM read_parquet(" + quote.File(path) + ", hive_partitioning = false)"
+}
+
+// castFromFile casts what Parquet gave back to the type that was written. A
+// union comes back as a struct of its tag and its members, which casts to the
+// union only once the members have their exact types: so inner unions go first.
+func castFromFile(value string, to types.Type) string {
+	// Through tuples, which cast by position: the file may have renamed a member.
+	if to.Contains(types.Union) {
+		value = cast(value, unionsAs(types.Tuple, to, 0))
+	}
+	for height := range unionHeight(to) {
+		value = cast(value, unionsAs(types.Struct, to, height))
+	}
+	return cast(value, to)
+}
+
+// unionHeight is how deeply unions nest in a type.
+func unionHeight(t types.Type) int {
+	height := 0
+	for _, field := range t.Fields {
+		height = max(height, unionHeight(field.Type))
+	}
+	if t.Is(types.Union) {
+		height++
+	}
+	return height
+}
+
+// unionsAs spells out, as a tag and members, each union above a height.
+func unionsAs(kind types.Kind, t types.Type, above int) types.Type {
+	if unionHeight(t) <= above {
+		return t
+	}
+	var fields []types.Column
+	if t.Is(types.Union) {
+		// Longer than any member's name, and so unlike them all.
+		tag := "tag_" + strings.Join(types.Names(t.Fields), "")
+		t.Kind, fields = kind, []types.Column{{Name: tag, Type: types.Of(types.UTinyInt)}}
+	}
+	for _, field := range t.Fields {
+		fields = append(fields, types.Column{Name: field.Name, Type: unionsAs(kind, field.Type, above)})
+	}
+	t.Fields = fields
+	return t
 }

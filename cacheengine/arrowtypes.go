@@ -10,6 +10,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/decimal256"
 	"github.com/apache/arrow-go/v18/arrow/float16"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/stillframe-dev/stillframe/internal/fault"
 )
 
 // importable replaces, at any depth, the Arrow types that DuckDB refuses or
@@ -107,4 +109,37 @@ func convertValues[From, To arrow.FixedWidthType](buffer *memory.Buffer, convert
 		converted[i] = convert(value)
 	}
 	return memory.NewBufferBytes(arrow.GetBytes(converted))
+}
+
+// checkFits refuses valid data that DuckDB has no type for, or would round.
+func checkFits(column string, data arrow.ArrayData) error {
+	values := array.MakeFromData(data)
+	defer values.Release()
+	if extension, ok := values.(array.ExtensionArray); ok {
+		return checkFits(column, extension.Storage().Data())
+	}
+	var nanoseconds func(int) int64
+	switch values := values.(type) {
+	case *array.DenseUnion, *array.Decimal256:
+		return fault.UnsupportedSchema.Errorf("Column %s holds %s, which cannot be stored. Cast it to a plainer type.", fault.Name(column), data.DataType())
+	case *array.Dictionary:
+		return checkFits(column, values.Dictionary().Data())
+	case *array.MonthDayNanoInterval:
+		nanoseconds = func(i int) int64 { return values.Value(i).Nanoseconds }
+	case *array.Duration:
+		if data.DataType().(*arrow.DurationType).Unit == arrow.Nanosecond {
+			nanoseconds = func(i int) int64 { return int64(values.Value(i)) }
+		}
+	}
+	for i := 0; nanoseconds != nil && i < values.Len(); i++ {
+		if values.IsValid(i) && nanoseconds(i)%1000 != 0 {
+			return fault.UnsupportedSchema.Errorf("Column %s holds a duration with nanoseconds, and intervals hold microseconds. Round it, or cast it to an integer.", fault.Name(column))
+		}
+	}
+	for _, child := range data.Children() {
+		if err := checkFits(column, child); err != nil {
+			return err
+		}
+	}
+	return nil
 }

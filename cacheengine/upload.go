@@ -98,6 +98,11 @@ func writeAs(writer *ipc.Writer, schema *arrow.Schema, batch arrow.RecordBatch) 
 		return BrokenUpload(err)
 	}
 	defer converted.Release()
+	for i := range batch.Columns() {
+		if err := checkFits(batch.ColumnName(i), converted.Column(i).Data()); err != nil {
+			return err
+		}
+	}
 	return writer.Write(converted)
 }
 

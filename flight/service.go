@@ -44,7 +44,7 @@ func NewServer(engine *cacheengine.Engine, config Config) *grpc.Server {
 	server := grpc.NewServer(
 		grpc.ForceServerCodecV2(newCodec()),
 		grpc.MaxRecvMsgSize(maxMessageBytes),
-		grpc.WriteBufferSize(256<<10), grpc.ReadBufferSize(256<<10), grpc.SharedWriteBuffer(true),
+		grpc.WriteBufferSize(2<<20), grpc.ReadBufferSize(256<<10),
 		grpc.InitialWindowSize(4<<20), grpc.InitialConnWindowSize(16<<20),
 		// Pings find a client whose machine has gone, and so end its calls.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 2 * time.Minute, Timeout: config.Stall}),

@@ -32,7 +32,7 @@ func TestOversizedPlansAreRefused(t *testing.T) {
 		"size":         sql("SELECT 1 -- " + strings.Repeat("x", 16<<20)),
 		"plan nesting": nestedPlan(201),
 		"subqueries":   nestedSQL(501),
-		"expressions":  sql("SELECT " + strings.Repeat("abs(", 5000) + "1" + strings.Repeat(")", 5000)),
+		"expressions":  sql("SELECT " + strings.Repeat("abs(", 1000000) + "1" + strings.Repeat(")", 1000000)),
 		"long chain":   sql("SELECT 1" + strings.Repeat("+1", 100000)),
 	} {
 		t.Run(name, func(t *testing.T) {

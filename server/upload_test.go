@@ -131,10 +131,12 @@ func TestUploadsOfTypesThatDuckDBLacksAreRefused(t *testing.T) {
 	for _, batch := range []arrow.RecordBatch{
 		column(t, arrow.DenseUnionOf([]arrow.Field{{Name: "n", Type: arrow.PrimitiveTypes.Int32}}, []arrow.UnionTypeCode{0}), `[[0, 7]]`),
 		column(t, &arrow.Decimal256Type{Precision: 76}, `["1"]`),
+		column(t, arrow.FixedWidthTypes.Duration_ns, `[1000, 1999]`),
 	} {
 		_, err := session.Upload(t.Context(), batches(t, batch))
 		s.RequireClass(t, "CACHE_UNSUPPORTED_SCHEMA", err)
 		require.ErrorContains(t, err, batch.Column(0).DataType().Name())
+		require.ErrorContains(t, err, "`"+batch.ColumnName(0)+"`")
 	}
 }
 

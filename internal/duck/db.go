@@ -48,6 +48,8 @@ func Open(opts Options) (*DB, error) {
 		"temp_directory":               opts.SpillDir,
 		"autoinstall_known_extensions": "false",
 		"autoload_known_extensions":    "false",
+		// This one can hand a TRY_CAST to the CSV reader, which then fails as a CAST does.
+		"disabled_optimizers": "type_pushdown",
 		// The instance stores nothing, so one query's internal error need not end it for all.
 		"disable_database_invalidation": "true",
 	} {

@@ -16,12 +16,12 @@ import (
 )
 
 const (
-	// Batches are merged until they have this many bytes. Below it, the cost of
-	// a message outweighs the cost of the copy.
-	minBytes = 256 << 10
+	// Batches are merged until they have this many bytes. pyarrow takes a few
+	// large messages much faster than many small ones.
+	minBytes = 3 << 20
 	// Batches are split to fit this, which is under gRPC's default limit of
 	// 4 MiB. Only a single row can be larger.
-	maxBytes = 3 << 20
+	maxBytes = 4<<20 - 1<<10
 )
 
 // Message is one IPC message. Whoever is given one frees its Body.
@@ -129,11 +129,12 @@ func (e *encoder) encode(batch arrow.RecordBatch) error {
 		return err
 	}
 	defer payload.Release()
+	head := header(&payload)
 	var size counter
 	if err := payload.SerializeBody(&size); err != nil {
 		return err
 	}
-	if rows := batch.NumRows(); size > maxBytes && rows > 1 {
+	if rows := batch.NumRows(); len(head)+int(size) > maxBytes && rows > 1 {
 		for _, bounds := range [][2]int64{{0, rows / 2}, {rows / 2, rows}} {
 			half := batch.NewSlice(bounds[0], bounds[1])
 			err := e.encode(half)
@@ -148,7 +149,7 @@ func (e *encoder) encode(batch arrow.RecordBatch) error {
 	if err := payload.SerializeBody(bytes.NewBuffer(body.ReadOnlyData()[:0])); err != nil {
 		return err
 	}
-	return e.emit(Message{Header: header(&payload), Body: body, Rows: batch.NumRows()})
+	return e.emit(Message{Header: head, Body: body, Rows: batch.NumRows()})
 }
 
 // counter is a writer that only counts.

@@ -15,7 +15,7 @@ import (
 
 const (
 	maxQueryNesting = 500
-	maxNesting      = 1_000
+	maxNesting      = 2_000
 )
 
 // Query is a client's query, made safe.
@@ -105,7 +105,7 @@ func (g *guard) walk(value any, in scope) error {
 	node := asNode(value)
 	class, kind := node.Text("class"), node.Text("type")
 	if class != "" || kind != "" {
-		if in.nesting++; in.nesting > maxNesting+2*maxQueryNesting {
+		if in.nesting++; in.nesting > maxNesting {
 			return errTooDeep
 		}
 	}

@@ -89,7 +89,7 @@ func anyNode(value any, test func(Node) bool) bool {
 }
 
 var (
-	errTooDeep = fault.LimitExceeded.Errorf("The SQL nests too deeply: the limits are %d for subqueries and %d for expressions. Split it into several frames.",
+	errTooDeep = fault.LimitExceeded.Errorf("The SQL nests too deeply: the limits are %d for subqueries and %d levels in all. Split it into several frames.",
 		maxQueryNesting, maxNesting)
 	mentionsPivot = regexp.MustCompile(`(?i)\bpivot`)
 )
@@ -98,6 +98,9 @@ var (
 func Parse(ctx context.Context, conn *duck.Conn, sql string) (Node, error) {
 	if strings.ContainsRune(sql, 0) {
 		return nil, fault.InvalidPlan.Errorf("The SQL holds a NUL character. Write chr(0), or pass the text as a parameter.")
+	}
+	if nestsTooDeeply(sql) {
+		return nil, errTooDeep
 	}
 	serialized, err := conn.Call(ctx, "SELECT json_serialize_sql($1::VARCHAR, skip_default := true)", sql)
 	if err != nil {
@@ -124,6 +127,28 @@ func Parse(ctx context.Context, conn *duck.Conn, sql string) (Node, error) {
 		return nil, fault.InvalidPlan.Errorf("The SQL holds %d statements. Send exactly one.", len(statements))
 	}
 	return statements[0].Child("node"), nil
+}
+
+var notCode = regexp.MustCompile(`(?s)'[^']*'|"[^"]*"|\$\$.*?\$\$|--[^\n]*|/\*.*?\*/`)
+
+// nestsTooDeeply is a quick look at the brackets. DuckDB's parser has a limit
+// too, but takes seconds to reach it.
+func nestsTooDeeply(sql string) bool {
+	if len(sql) <= maxNesting {
+		return false
+	}
+	depth := 0
+	for _, c := range []byte(notCode.ReplaceAllLiteralString(sql, "")) {
+		switch c {
+		case '(', '[', '{':
+			if depth++; depth > maxNesting {
+				return true
+			}
+		case ')', ']', '}':
+			depth--
+		}
+	}
+	return false
 }
 
 var errNotAQuery = fault.InvalidPlan.Errorf("A plan has no effects, so its SQL must be a query such as SELECT.")

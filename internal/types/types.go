@@ -64,6 +64,9 @@ type Type struct {
 	Precision int  `json:"precision,omitempty"` // of a Decimal
 	Scale     int  `json:"scale,omitempty"`     // of a Decimal
 	Size      int  `json:"size,omitempty"`      // of an Array
+	// Span is set on an Interval that has one of Spark's interval types, as in
+	// "day to second" or "year to month". DuckDB does not see it.
+	Span string `json:"span,omitempty"`
 	// Labels are the values of an Enum, or the reference system of a Geometry.
 	Labels []string `json:"labels,omitempty"`
 	// Fields are the members of a Struct, Tuple or Union, the element of a
@@ -75,6 +78,9 @@ type Type struct {
 type Column struct {
 	Name string `json:"name,omitempty"`
 	Type Type   `json:"type"`
+	// NotNull is set where NULL is known not to occur. It is only reported, and
+	// is no part of the column's identity.
+	NotNull bool `json:"notNull,omitempty"`
 }
 
 // Of returns the type of a kind that has no parameters.
@@ -101,7 +107,7 @@ func (t Type) Is(kinds ...Kind) bool { return slices.Contains(kinds, t.Kind) }
 
 // Equal reports whether two types are the same, field names included.
 func (t Type) Equal(u Type) bool {
-	return t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale && t.Size == u.Size &&
+	return t.Kind == u.Kind && t.Precision == u.Precision && t.Scale == u.Scale && t.Size == u.Size && t.Span == u.Span &&
 		slices.Equal(t.Labels, u.Labels) && slices.EqualFunc(t.Fields, u.Fields, Column.Equal)
 }
 

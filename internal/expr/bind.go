@@ -1,0 +1,359 @@
+package expr
+
+import (
+	"strings"
+
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/types"
+)
+
+// Limits on one expression.
+const (
+	MaxNesting  = 1_200
+	MaxSQLBytes = 8 << 20
+)
+
+// Scope resolves the columns that expressions name.
+type Scope interface {
+	// Column returns the column that e refers to by the first parts of a dotted
+	// name, and the parts that are left, which name fields inside it.
+	Column(e *Expr, name []string) (column Value, fields []string, err error)
+	// Star returns the columns of a frame, of a qualifier, or else all. It
+	// returns nil for a qualifier that no column has.
+	Star(e *Expr, qualifier []string) ([]Value, error)
+}
+
+// Binder binds expressions against one scope.
+type Binder struct {
+	Scope     Scope
+	Functions map[string]Function
+	// Parse turns an expression in SQL into a tree.
+	Parse func(text string) (*Expr, error)
+	// Keys holds the SQL of the grouping keys, in an aggregation.
+	Keys map[string]bool
+	// Only, if set, is the condition for a row to take part in any aggregate.
+	Only *Value
+	// Known, if set, is asked first for the value of each aggregate call.
+	Known func(*Expr) (Value, bool)
+
+	variables []variable
+	nesting   int
+}
+
+type variable struct {
+	name  string
+	value Value
+}
+
+// Columns binds an item of a select list, which can stand for several columns.
+func (b *Binder) Columns(e *Expr) ([]Value, error) {
+	e, err := b.parsed(e)
+	if err != nil {
+		return nil, err
+	}
+	if e.Op == OpStar {
+		return b.star(e)
+	}
+	value, err := b.Bind(e)
+	if value.Columns != nil {
+		return value.Columns, err
+	}
+	return []Value{value}, err
+}
+
+// Operand binds an expression whose value is computed with, and so has a type of Spark's.
+func (b *Binder) Operand(e *Expr) (Value, error) {
+	value, err := b.Bind(e)
+	if err == nil && value.Has(Generates) {
+		err = fault.InvalidPlan.Errorf("%s makes rows, so it must be a whole column of select or withColumn, not part of an expression.", fault.Name(value.Name))
+	}
+	return Normalize(value), err
+}
+
+// Condition binds an expression that must be true or false.
+func (b *Binder) Condition(e *Expr) (Value, error) {
+	value, err := b.Operand(e)
+	if err != nil {
+		return value, err
+	}
+	if !value.Type.Is(types.Boolean, types.Null) {
+		return value, fault.InvalidPlan.Errorf("The condition %s is %s, not BOOLEAN (DATATYPE_MISMATCH).", fault.Name(value.Name), TypeName(value.Type))
+	}
+	return Cast(value, Boolean)
+}
+
+// Bind binds an expression. A plain column keeps its type, even one that Spark lacks.
+func (b *Binder) Bind(e *Expr) (Value, error) {
+	if b.nesting++; b.nesting > MaxNesting {
+		return Value{}, fault.LimitExceeded.Errorf("An expression can nest %d deep. Compute it in several steps.", MaxNesting)
+	}
+	defer func() { b.nesting-- }()
+	e, err := b.parsed(e)
+	if err != nil {
+		return Value{}, err
+	}
+	value, err := b.bind(e)
+	if len(value.SQL) > MaxSQLBytes {
+		return Value{}, fault.LimitExceeded.Errorf("The expression is too large. Compute it in several steps, or join with an upload instead of listing values.")
+	}
+	if b.Keys[value.SQL] {
+		value.Ungrouped = ""
+	}
+	return value, err
+}
+
+func (b *Binder) parsed(e *Expr) (*Expr, error) {
+	switch {
+	case e == nil:
+		return nil, fault.InvalidPlan.Errorf("An expression is missing.")
+	case e.Op == OpSQL:
+		return b.Parse(e.Text)
+	case e.Op == OpColumn && (e.Name == "*" || strings.HasSuffix(e.Name, ".*")):
+		return &Expr{Op: OpStar, Name: strings.TrimSuffix(strings.TrimSuffix(e.Name, "*"), "."), Frame: e.Frame}, nil
+	}
+	return e, nil
+}
+
+func (b *Binder) bind(e *Expr) (Value, error) {
+	switch e.Op {
+	case OpColumn:
+		return b.column(e)
+	case OpLiteral:
+		return literal(e)
+	case OpCall:
+		return b.call(e, nil)
+	case OpStar, OpLambda, OpSort:
+		return Value{}, fault.InvalidPlan.Errorf("A %s cannot be used as a value here.", e.Op)
+	case OpCast, OpAlias, OpWindow:
+		if len(e.Args) != 1 {
+			return Value{}, fault.InvalidPlan.Errorf("The expression op %s takes one expression in args.", e.Op)
+		}
+	default:
+		return Value{}, fault.InvalidPlan.Errorf("%s is not an expression op.", fault.Name(e.Op))
+	}
+	switch e.Op {
+	case OpCast:
+		return b.cast(e)
+	case OpAlias:
+		return b.alias(e)
+	}
+	return b.window(e)
+}
+
+func (b *Binder) column(e *Expr) (value Value, err error) {
+	var name, fields []string
+	if e.Position == nil {
+		if name, err = SplitName(e.Name); err != nil {
+			return Value{}, err
+		}
+	}
+	found := false
+	for i := len(b.variables) - 1; i >= 0 && !found && e.Frame == "" && name != nil; i-- {
+		if found = strings.EqualFold(b.variables[i].name, name[0]); found {
+			value, fields = b.variables[i].value, name[1:]
+		}
+	}
+	if !found {
+		if value, fields, err = b.Scope.Column(e, name); err != nil {
+			return Value{}, err
+		}
+	}
+	for _, field := range fields {
+		if b.Keys[value.SQL] {
+			value.Ungrouped = ""
+		}
+		text := value.String() + "." + field
+		if value, err = b.Apply("extract_value", Normalize(value), Text(field)); err != nil {
+			return Value{}, err
+		}
+		value.Name, value.Text = field, text
+	}
+	return value, nil
+}
+
+func (b *Binder) star(e *Expr) (columns []Value, err error) {
+	var qualifier []string
+	if e.Name != "" {
+		if qualifier, err = SplitName(e.Name); err != nil {
+			return nil, err
+		}
+	}
+	if columns, err = b.Scope.Star(e, qualifier); err != nil || columns != nil || qualifier == nil {
+		for i, column := range columns {
+			if b.Keys[column.SQL] {
+				columns[i].Ungrouped = ""
+			}
+		}
+		return columns, err
+	}
+	whole, err := b.Operand(&Expr{Op: OpColumn, Name: e.Name, Frame: e.Frame})
+	if err != nil {
+		return nil, err
+	}
+	if !whole.Type.Is(types.Struct) {
+		return nil, fault.InvalidPlan.Errorf("Only a struct can be expanded with .*, and %s is %s.", fault.Name(e.Name), TypeName(whole.Type))
+	}
+	for _, field := range whole.Type.Fields {
+		value, err := b.Apply("extract_value", whole, Text(field.Name))
+		if err != nil {
+			return nil, err
+		}
+		columns = append(columns, value.Named(field.Name))
+	}
+	return columns, nil
+}
+
+func (b *Binder) alias(e *Expr) (Value, error) {
+	value, err := b.Bind(e.Args[0])
+	if err != nil {
+		return Value{}, err
+	}
+	if want := max(len(value.Columns), 1); len(e.Names) != want {
+		return Value{}, fault.InvalidPlan.Errorf("%s makes %d columns, and was given %d names.", fault.Name(value.Name), want, len(e.Names))
+	}
+	for i := range value.Columns {
+		value.Columns[i].Name = e.Names[i]
+	}
+	value.Name, value.Text = e.Names[0], value.String()+" AS "+e.Names[0]
+	return value, nil
+}
+
+func (b *Binder) cast(e *Expr) (Value, error) {
+	to, err := ParseType(e.Type)
+	if err != nil {
+		return Value{}, err
+	}
+	from, err := b.Operand(e.Args[0])
+	if err != nil {
+		return Value{}, err
+	}
+	convert, word := Cast, "CAST("
+	if e.Try {
+		convert, word = TryCast, "TRY_CAST("
+	}
+	value, err := convert(from, to)
+	value.Text = word + from.String() + " AS " + TypeName(to) + ")"
+	// A cast of a column, however often cast, keeps the column's name.
+	inner := e.Args[0]
+	for inner.Op == OpCast {
+		inner = inner.Args[0]
+	}
+	if value.Name = from.Name; inner.Op != OpColumn && inner.Op != OpAlias {
+		value.Name = value.Text
+	}
+	return value, err
+}
+
+func (b *Binder) call(e *Expr, over *window) (Value, error) {
+	c := &Call{Name: strings.ToLower(e.Name), Distinct: e.Distinct, window: over}
+	if b.Known != nil && over == nil && b.Functions[c.Name].Kind == Aggregate {
+		if value, ok := b.Known(e); ok {
+			return value, nil
+		}
+	}
+	for _, arg := range e.Args {
+		arg, err := b.parsed(arg)
+		if err != nil {
+			return Value{}, err
+		}
+		values := make([]Value, 1)
+		switch {
+		case arg.Op == OpStar && c.Name == "count" && !c.Distinct:
+			values[0] = Int(1)
+		case arg.Op == OpStar:
+			values, err = b.star(arg)
+		case arg.Op == OpLambda:
+			values[0] = Null()
+			c.lambdas++
+		default:
+			values[0], err = b.Operand(arg)
+		}
+		if err != nil {
+			return Value{}, err
+		}
+		for _, value := range values {
+			c.Args, c.exprs = append(c.Args, Normalize(value)), append(c.exprs, arg)
+		}
+	}
+	return b.apply(c)
+}
+
+// Apply calls a function on values that have Spark's types.
+func (b *Binder) Apply(name string, args ...Value) (Value, error) {
+	return b.apply(&Call{Name: name, Args: args})
+}
+
+func (b *Binder) apply(c *Call) (Value, error) {
+	c.binder = b
+	function, ok := b.Functions[c.Name]
+	if !ok {
+		return Value{}, fault.InvalidPlan.Errorf("The function %s is not supported in DataFrames (UNRESOLVED_ROUTINE). DuckDB's own functions can be used in SQL.", fault.Name(c.Name))
+	}
+	given := Value{}.absorb(c.Args...)
+	written := c.exprs != nil || len(c.Args) == 0 // by the client, and not by another function
+	switch {
+	case len(c.Args) < function.Min || len(c.Args) > function.Max:
+		c.Fail("cannot take %d arguments (WRONG_NUM_ARGS).", len(c.Args))
+	case function.Kind == Ranking && (c.window == nil || !c.window.ordered):
+		c.Fail("needs a window that is ordered: use .over(Window.orderBy(...)).")
+	case written && c.window != nil && function.Kind != Ranking && function.Kind != Aggregate:
+		c.Fail("is not an aggregate or a window function, so it cannot have a window.")
+	case written && c.Distinct && function.Kind != Aggregate:
+		c.Fail("is not an aggregate, so it cannot be DISTINCT.")
+	case written && c.window != nil && given.Has(Windows):
+		c.Fail("cannot have a window function inside it. Compute that in a step of its own.")
+	case function.Kind == Aggregate && c.window == nil && given.Has(Aggregates|Windows):
+		c.Fail("cannot have an aggregate or a window function inside it. Compute that in a step of its own.")
+	}
+	var value Value
+	if !c.Failed() {
+		value = function.Bind(c)
+	}
+	if c.lambdas > 0 {
+		c.Fail("does not take a lambda there.")
+	}
+	if c.Failed() {
+		return Value{}, c.err
+	}
+	if value.Name == "" {
+		value.Name = CallName(c.Name, c.Args...)
+		if c.Distinct && function.Kind == Aggregate {
+			value.Name = strings.Replace(value.Name, "(", "(DISTINCT ", 1)
+		}
+	}
+	if function.Kind == Generator {
+		value.Traits |= Generates
+		for i := range value.Columns {
+			value.Columns[i] = value.Columns[i].With(Generates).absorb(c.Args...)
+		}
+	}
+	return value, nil
+}
+
+// SplitName splits a dotted name. Backticks quote a part, and two stand for one.
+func SplitName(name string) ([]string, error) {
+	var parts []string
+	var part strings.Builder
+	quoted := false
+	for i := 0; i < len(name); i++ {
+		switch c := name[i]; {
+		case c == '`' && quoted && strings.HasPrefix(name[i+1:], "`"):
+			part.WriteByte(c)
+			i++
+		case c == '`':
+			quoted = !quoted
+		case c == '.' && !quoted:
+			parts = append(parts, part.String())
+			part.Reset()
+		default:
+			part.WriteByte(c)
+		}
+	}
+	if quoted {
+		return nil, fault.InvalidPlan.Errorf("The name %s has a backtick that is not closed.", fault.Name(name))
+	}
+	return append(parts, part.String()), nil
+}
+
+// QuoteName returns a name as one part of a dotted name.
+func QuoteName(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }

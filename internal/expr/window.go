@@ -1,0 +1,149 @@
+package expr
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/types"
+)
+
+// window is a bound OVER clause.
+type window struct {
+	clause  Value // the text between its brackets
+	ordered bool
+}
+
+// SortKey binds a sort order, or an expression to sort by in ascending order.
+// The result's SQL and Name include the direction.
+func (b *Binder) SortKey(e *Expr) (Value, error) {
+	e, err := b.parsed(e)
+	if err != nil {
+		return Value{}, err
+	}
+	order := &Expr{}
+	if e.Op == OpSort && len(e.Args) == 1 {
+		order, e = e, e.Args[0]
+	}
+	key, err := b.Operand(e)
+	if err != nil {
+		return Value{}, err
+	}
+	if key.Type.Contains(types.Map) {
+		return Value{}, fault.InvalidPlan.Errorf("%s holds a map, and maps have no order.", fault.Name(key.Name))
+	}
+	direction := " ASC"
+	if order.Descending {
+		direction = " DESC"
+	}
+	if order.NullsFirst == nil && !order.Descending || order.NullsFirst != nil && *order.NullsFirst {
+		direction += " NULLS FIRST"
+	} else {
+		direction += " NULLS LAST"
+	}
+	key.SQL += direction
+	return key.Named(key.String() + direction), nil
+}
+
+func (b *Binder) window(e *Expr) (Value, error) {
+	call, err := b.parsed(e.Args[0])
+	if err != nil {
+		return Value{}, err
+	}
+	if call.Op != OpCall {
+		return Value{}, fault.InvalidPlan.Errorf("Only a call of an aggregate or a window function can have a window.")
+	}
+	over := &window{ordered: len(e.OrderBy) > 0}
+	var sql, name []string
+	var keys []Value
+	for _, part := range []struct {
+		words string
+		exprs []*Expr
+		bind  func(*Expr) (Value, error)
+	}{{"PARTITION BY ", e.PartitionBy, b.Operand}, {"ORDER BY ", e.OrderBy, b.SortKey}} {
+		keys = make([]Value, len(part.exprs))
+		names := make([]string, len(keys))
+		for i, key := range part.exprs {
+			if keys[i], err = part.bind(key); err != nil {
+				return Value{}, err
+			}
+			names[i] = keys[i].String()
+		}
+		if len(keys) > 0 {
+			sql, name = append(sql, part.words+Join(keys)), append(name, part.words+strings.Join(names, ", "))
+		}
+		over.clause = over.clause.absorb(keys...)
+	}
+	if over.clause.Has(Windows) {
+		return Value{}, fault.InvalidPlan.Errorf("A window cannot be partitioned or ordered by a window function. Compute that in a step of its own.")
+	}
+	frameSQL, frameName, err := frame(e, keys)
+	if err != nil {
+		return Value{}, err
+	}
+	over.clause.SQL = strings.Join(append(sql, frameSQL), " ")
+
+	value, err := b.call(call, over)
+	if err != nil {
+		return Value{}, err
+	}
+	if e.Rows == nil && e.Range == nil {
+		frameName = impliedFrame(call, b.Functions[strings.ToLower(call.Name)].Kind, frameName)
+	}
+	return value.Named(value.Name + " OVER (" + strings.Join(append(name, frameName), " ") + ")"), nil
+}
+
+// frame returns a window's frame as SQL, and as Spark spells it in a name.
+func frame(e *Expr, order []Value) (sql, name string, err error) {
+	unit, bounds := "ROWS", e.Rows
+	switch {
+	case e.Rows != nil && e.Range != nil:
+		return "", "", fault.InvalidPlan.Errorf("A window has either rows or range, not both.")
+	case e.Range != nil:
+		unit, bounds = "RANGE", e.Range
+	case e.Rows == nil && len(order) > 0:
+		unit, bounds = "RANGE", &Bounds{nil, new(int64(0))}
+	case e.Rows == nil:
+		bounds = &Bounds{}
+	}
+	if bounds[0] != nil && bounds[1] != nil && *bounds[0] > *bounds[1] {
+		return "", "", fault.InvalidPlan.Errorf("A window's frame cannot start after it ends.")
+	}
+	ends, names := [2]string{"UNBOUNDED PRECEDING", "UNBOUNDED FOLLOWING"}, [2]string{}
+	for i, offset := range bounds {
+		switch {
+		case offset == nil:
+			names[i] = ends[i]
+		case *offset == 0:
+			ends[i], names[i] = "CURRENT ROW", "CURRENT ROW"
+		case unit == "RANGE" && (len(order) != 1 || !IsNumeric(order[0].Type) && !order[0].Type.Is(types.Date)):
+			return "", "", fault.InvalidPlan.Errorf("A range with offsets needs a window that is ordered by exactly one number or date.")
+		default:
+			text := strconv.FormatInt(*offset, 10)
+			ends[i], names[i] = text+" FOLLOWING", text+" FOLLOWING"
+			if distance, before := strings.CutPrefix(text, "-"); before {
+				ends[i] = distance + " PRECEDING"
+			}
+		}
+	}
+	return unit + " BETWEEN " + ends[0] + " AND " + ends[1], unit + " BETWEEN " + names[0] + " AND " + names[1], nil
+}
+
+// impliedFrame returns the frame that Spark names for a function that has one of its own.
+func impliedFrame(call *Expr, kind Kind, usual string) string {
+	switch name := strings.ToLower(call.Name); {
+	case name == "lag" || name == "lead":
+		offset := 1
+		if len(call.Args) > 1 && call.Args[1] != nil {
+			offset, _ = strconv.Atoi(string(call.Args[1].Value))
+		}
+		if name == "lag" {
+			offset = -offset
+		}
+		end := strconv.Itoa(offset) + " FOLLOWING"
+		return "ROWS BETWEEN " + end + " AND " + end
+	case kind == Ranking && name != "cume_dist" && name != "nth_value":
+		return "ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
+	}
+	return usual
+}

@@ -19,6 +19,8 @@ type Scan struct {
 	Paths   []string          `json:"paths"`
 	Options map[string]string `json:"options,omitempty"`
 	Schema  []types.Column    `json:"schema,omitempty"`
+	// Spark asks for the defaults and the inferred types of spark.read.
+	Spark bool `json:"spark,omitempty"`
 }
 
 // Query is a client's SQL, which sees its inputs' columns by name.

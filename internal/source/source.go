@@ -36,6 +36,8 @@ type Spec struct {
 	Options map[string]string
 	// Schema, if given, takes the place of the detected one.
 	Schema []types.Column
+	// Spark asks for the defaults and the inferred types of spark.read.
+	Spark bool
 }
 
 // Scan is a read of the files as they are now.

@@ -27,6 +27,8 @@ type Query struct {
 	Levels int
 	// Collates is set if the query applies a collation.
 	Collates bool
+	// Volatile is set if the result can differ between runs on the same data.
+	Volatile bool
 }
 
 // Resolve checks a client's query, and fills in its parameters.

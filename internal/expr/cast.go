@@ -18,3 +18,8 @@ func TryCast(value Value, to types.Type) (Value, error) {
 	cast.Name, cast.Text = value.Name, value.Text
 	return cast, nil
 }
+
+// Pretty returns a value as the text that Spark's show prints. It is never NULL.
+func Pretty(value Value) Value {
+	return Make(String, "coalesce(CAST($1 AS VARCHAR), 'NULL')", value).Named(value.Name).Nullable(false)
+}

@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"math"
+	"math/big"
 	"regexp"
 	"strconv"
 	"strings"
@@ -131,4 +132,17 @@ func withPoint(digits string) string {
 		return digits
 	}
 	return digits + ".0"
+}
+
+// Exact returns a number as a constant of an integer or decimal type, if that holds it exactly.
+func Exact(number *big.Rat, t types.Type) (Value, bool) {
+	text := number.FloatString(t.Scale)
+	if places, exact := number.FloatPrec(); !exact || places > t.Scale {
+		return Value{}, false
+	}
+	if IsIntegral(t) {
+		_, err := strconv.ParseInt(text, 10, integerBits[t.Kind])
+		return constant(text, t), err == nil
+	}
+	return constant(text, t), len(plainDecimal.FindStringSubmatch(text)[1]) <= t.Precision-t.Scale
 }

@@ -44,3 +44,17 @@ var (
 func refused(function string) bool {
 	return refusedFunctions[function] || strings.HasPrefix(function, "__internal")
 }
+
+// volatileNames draw at random or read the clock. Some need no brackets.
+var volatileNames = set(`random uuid uuidv4 uuidv7 gen_random_uuid reservoir_quantile now today ago
+	current_date current_time current_timestamp localtime localtimestamp current_localtime current_localtimestamp
+	get_current_time get_current_timestamp transaction_timestamp pg_conf_load_time pg_postmaster_start_time pg_timezone_names`)
+
+// volatile reports whether a node can give another result on the same data.
+func volatile(node Node) bool {
+	if names := node.Texts("column_names"); len(names) == 1 {
+		name := strings.ToLower(names[0])
+		return volatileNames[name] && (strings.HasPrefix(name, "current_") || strings.HasPrefix(name, "local"))
+	}
+	return node["sample"] != nil || volatileNames[node.Function()] || node.Function() == "age" && len(node.Children("arguments")) == 1
+}

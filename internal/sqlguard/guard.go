@@ -37,6 +37,11 @@ func Resolve(ctx context.Context, conn *duck.Conn, sql string, params Params) (*
 	if err != nil {
 		return nil, err
 	}
+	return Check(ctx, conn, tree, params)
+}
+
+// Check is Resolve for a query that is already parsed. It changes the tree.
+func Check(ctx context.Context, conn *duck.Conn, tree Node, params Params) (*Query, error) {
 	g := &guard{ctx: ctx, conn: conn, params: params, usedParams: map[string]bool{}, marker: "m" + strings.ToLower(rand.Text())}
 	if err := g.walk(tree, scope{named: true}); err != nil {
 		return nil, err
@@ -111,6 +116,7 @@ func (g *guard) walk(value any, in scope) error {
 			return errTooDeep
 		}
 	}
+	g.query.Volatile = g.query.Volatile || volatile(node)
 	switch {
 	case class != "":
 		return g.expression(node, in)
@@ -156,7 +162,7 @@ func (g *guard) expression(node Node, in scope) error {
 		return fault.PermissionDenied.Errorf("The function %s reaches outside the query, and is not available.", fault.Name(node.Function()))
 	case class == "PARAMETER":
 		param, err := g.param(node)
-		node.become(Node{"class": "COLUMN_REF", "type": "COLUMN_REF", "column_names": []any{g.mark(param.SQL)}}, "alias")
+		node.Become(Node{"class": "COLUMN_REF", "type": "COLUMN_REF", "column_names": []any{g.mark(param.SQL)}}, "alias")
 		return err
 	case class == "COLLATE":
 		g.query.Collates = true
@@ -204,10 +210,10 @@ func (g *guard) queryNode(node Node, in scope) error {
 // would otherwise show what the walk puts in place of tables and parameters.
 func (g *guard) keepNames(columns []Node) error {
 	for _, column := range columns {
-		if column.Text("alias") != "" || !anyNode(column, isRewritten) || expands(column) {
+		if column.Text("alias") != "" || !anyNode(column, isRewritten) || Expands(column) {
 			continue
 		}
-		name, err := formatExpression(g.ctx, g.conn, column)
+		name, err := FormatExpression(g.ctx, g.conn, column)
 		if err != nil {
 			return err
 		}
@@ -220,14 +226,14 @@ func isRewritten(node Node) bool {
 	return node.Text("class") == "PARAMETER" || node.Text("class") == "SUBQUERY"
 }
 
-// expands reports whether an expression stands for several columns, by * or COLUMNS.
-func expands(value any) bool {
+// Expands reports whether an expression stands for several columns, by * or COLUMNS.
+func Expands(value any) bool {
 	if list, ok := value.([]any); ok {
-		return slices.ContainsFunc(list, expands)
+		return slices.ContainsFunc(list, Expands)
 	}
 	node := asNode(value)
 	for field, child := range node {
-		if field != "subquery" && expands(child) {
+		if field != "subquery" && Expands(child) {
 			return true
 		}
 	}

@@ -34,7 +34,7 @@ func rename(node Node, alias string, name ...any) {
 	if node.Text("alias") != "" {
 		renamed["alias"] = node["alias"]
 	}
-	node.become(renamed, "column_name_alias", "sample")
+	node.Become(renamed, "column_name_alias", "sample")
 }
 
 func (g *guard) table(node Node, in scope) error {

@@ -54,8 +54,8 @@ func asNode(value any) Node {
 	return fields
 }
 
-// become turns the node into another, but for the fields to keep.
-func (n Node) become(other Node, keep ...string) {
+// Become turns the node into another, but for the fields to keep.
+func (n Node) Become(other Node, keep ...string) {
 	for _, field := range keep {
 		if value, ok := n[field]; ok {
 			other[field] = value
@@ -172,9 +172,9 @@ func format(ctx context.Context, conn *duck.Conn, query Node) (string, error) {
 	return conn.Call(ctx, "SELECT json_deserialize_sql($1::VARCHAR::JSON)", string(serialized))
 }
 
-// formatExpression returns the SQL of an expression, which is also the name
+// FormatExpression returns the SQL of an expression, which is also the name
 // that DuckDB gives a column that has no alias.
-func formatExpression(ctx context.Context, conn *duck.Conn, expression Node) (string, error) {
+func FormatExpression(ctx context.Context, conn *duck.Conn, expression Node) (string, error) {
 	sql, err := format(ctx, conn, Node{
 		"type": "SELECT_NODE", "cte_map": Node{}, "select_list": []Node{expression},
 		"from_table": Node{"type": "EMPTY"}, "aggregate_handling": "STANDARD_HANDLING",

@@ -1,0 +1,38 @@
+"""PySpark's DataFrame API for a Stillframe server.
+
+The package builds plans and sends them over Arrow Flight. What they mean is decided by the server.
+"""
+
+from stillframe import errors, functions, types
+from stillframe.catalog import Catalog
+from stillframe.column import Column
+from stillframe.dataframe import DataFrame
+from stillframe.group import GroupedData
+from stillframe.missing import DataFrameNaFunctions
+from stillframe.reader import DataFrameReader
+from stillframe.row import Row
+from stillframe.session import SparkSession, connect
+from stillframe.stat import DataFrameStatFunctions
+from stillframe.storagelevel import StorageLevel
+from stillframe.window import Window, WindowSpec
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Catalog",
+    "Column",
+    "DataFrame",
+    "DataFrameNaFunctions",
+    "DataFrameReader",
+    "DataFrameStatFunctions",
+    "GroupedData",
+    "Row",
+    "SparkSession",
+    "StorageLevel",
+    "Window",
+    "WindowSpec",
+    "connect",
+    "errors",
+    "functions",
+    "types",
+]

@@ -1,0 +1,190 @@
+"""Sessions, and the frames that start a lineage."""
+
+import string
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+from stillframe import _local
+from stillframe._client import Client
+from stillframe.catalog import Catalog
+from stillframe.conf import RuntimeConfig, SparkContext, options_of
+from stillframe.dataframe import DataFrame
+from stillframe.errors import StillframeError, unsupported
+from stillframe.reader import DataFrameReader
+from stillframe.types import DataType, from_json
+
+DEFAULT_URL = "grpc://127.0.0.1:8815"
+SPARK_VERSION = "4.1.2"
+
+
+def connect(
+    url: str = DEFAULT_URL,
+    *,
+    strict: bool | None = None,
+    cache_mode: str | None = None,
+    time_zone: str | None = None,
+    checkpoint_dir: str | None = None,
+) -> "SparkSession":
+    """Opens a session. It ends with `stop`, with its `with` block, or with the program."""
+    options = {"strict": strict, "cacheMode": cache_mode, "timeZone": time_zone}
+    return SparkSession(url, options | {"checkpointDir": checkpoint_dir})
+
+
+class Builder:
+    """SparkSession.builder. Each step returns a new builder."""
+
+    def __init__(self, settings: dict[str, Any]) -> None:
+        self._settings = settings
+
+    def config(
+        self, key: str | None = None, value: Any = None, *, map: dict[str, Any] | None = None
+    ) -> "Builder":
+        """Adds a setting, or several."""
+        return Builder(self._settings | (map or {}) | ({key: value} if key else {}))
+
+    def remote(self, url: str) -> "Builder":
+        """Sets the server's address."""
+        return self.config("spark.remote", url)
+
+    def appName(self, name: str) -> "Builder":
+        """Sets spark.app.name."""
+        return self.config("spark.app.name", name)
+
+    def master(self, master: str) -> "Builder":
+        """Has no effect: the server is the one that `remote` names."""
+        return self.config("spark.master", master)
+
+    def create(self) -> "SparkSession":
+        """Opens a new session."""
+        url = self._settings.get("spark.remote", DEFAULT_URL)
+        return self._configured(SparkSession(url, options_of(self._settings)))
+
+    def getOrCreate(self) -> "SparkSession":
+        """The active session, if it is on the same server, or else a new one."""
+        active = SparkSession.getActiveSession()
+        if active and self._settings.get("spark.remote", active._url) == active._url:
+            return self._configured(active)
+        return self.create()
+
+    def _configured(self, session: "SparkSession") -> "SparkSession":
+        SparkSession._built = session
+        for key, value in self._settings.items():
+            session.conf.set(key, value)
+        return session
+
+
+class SparkSession:
+    """A session on a server. Its frames, snapshots and views are private, and end with it."""
+
+    builder: ClassVar[Builder] = Builder({})
+    _latest: ClassVar[Callable[[], "SparkSession | None"]] = staticmethod(lambda: None)
+    _built: ClassVar["SparkSession | None"] = None  # getOrCreate finds it again, though nothing else holds it
+
+    def __init__(self, url: str, options: dict[str, Any]) -> None:
+        self._url, self._client = url, Client(url, options)
+        self.conf = RuntimeConfig(self._client)
+        self.catalog = Catalog(self._client)
+        self.sparkContext = SparkContext(self.conf)
+        SparkSession._latest = weakref.ref(self)
+
+    @classmethod
+    def getActiveSession(cls) -> "SparkSession | None":
+        """The session that was opened last, unless it has been stopped."""
+        return next((s for s in (cls._latest(), cls._built) if s and not s.is_stopped), None)
+
+    @classmethod
+    def active(cls) -> "SparkSession":
+        """Like getActiveSession, and raises if there is none."""
+        if session := cls.getActiveSession():
+            return session
+        raise StillframeError("SESSION_REQUIRED", "There is no active session. Call connect first.")
+
+    def newSession(self) -> "SparkSession":
+        """Another session with the same options, which shares nothing with this one."""
+        return SparkSession(self._url, self._client.act("setOptions")["options"])
+
+    def stop(self) -> None:
+        """Ends the session, and frees all that it holds."""
+        self._client.close()
+
+    @property
+    def is_stopped(self) -> bool:
+        return self._client.closed
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    @property
+    def version(self) -> str:
+        """The version of Spark whose results the DataFrame operations give."""
+        return SPARK_VERSION
+
+    @property
+    def read(self) -> DataFrameReader:
+        return DataFrameReader(self)
+
+    @property
+    def udf(self) -> Any:
+        raise unsupported("udf, or any Python code on the server", "Use the built-in functions.")
+
+    def _define(self, plan: dict[str, Any]) -> DataFrame:
+        return DataFrame(self, self._client.act("define", plan=plan))
+
+    def table(self, tableName: str) -> DataFrame:
+        """A new frame, derived from the one that has this name now."""
+        return self._define({"op": "table", "name": tableName})
+
+    def range(
+        self, start: int, end: int | None = None, step: int = 1, numPartitions: int | None = None
+    ) -> DataFrame:
+        """A column `id` of the numbers that Python's range gives."""
+        start, end = (0, start) if end is None else (start, end)
+        return self._define({"op": "range", "start": int(start), "end": int(end), "step": int(step)})
+
+    def createDataFrame(
+        self,
+        data: Any,
+        schema: DataType | str | Sequence[str] | None = None,
+        samplingRatio: float | None = None,
+        verifySchema: bool | None = None,
+    ) -> DataFrame:
+        """Uploads rows, a pandas DataFrame or an Arrow table. The schema can be just a list of names."""
+        if isinstance(schema, str):
+            schema = from_json(self._client.act("schema", ddl=schema)["schema"])
+        given = schema if schema is None or isinstance(schema, DataType) else list(schema)
+        table = _local.table_of(data, given, lambda: self.conf.get("spark.sql.session.timeZone"))
+        return DataFrame(self, self._client.upload(table))
+
+    def sql(
+        self,
+        sqlQuery: str,
+        args: Mapping[str, Any] | Sequence[Any] | None = None,
+        *,
+        dialect: str = "spark",
+        **kwargs: Any,
+    ) -> DataFrame:
+        """Runs a statement. `args` fill ? or :name, and keywords fill {name} with a DataFrame or a value."""
+        formatter = _Formatter()
+        statement = formatter.vformat(sqlQuery, (), kwargs) if kwargs else sqlQuery
+        result = self._client.act(
+            "execute", statement=statement, params=_params(args), inputs=formatter.inputs, dialect=dialect
+        )
+        return DataFrame(self, result) if result.get("frame") else self.range(0).select()
+
+
+def _params(args: Any) -> Any:
+    return args
+
+
+class _Formatter(string.Formatter):
+    def __init__(self) -> None:
+        self.inputs: dict[str, Any] = {}
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        name = f"_frame_{len(self.inputs)}"
+        self.inputs[name] = value._plan
+        return name

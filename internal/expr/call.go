@@ -223,8 +223,38 @@ func (c *Call) Arity(i int) int {
 	return 0
 }
 
-// IsNamed reports whether argument i has a name of its own, as a column or an
-// alias has. Spark's struct() gives such a name to the field.
-func (c *Call) IsNamed(i int) bool {
-	return i < len(c.exprs) && (c.exprs[i].Op == OpColumn || c.exprs[i].Op == OpStar || c.exprs[i].Op == OpAlias)
+// FieldName returns the name that argument i gives to a field of a struct: that
+// of a column, an alias or a field, or else the fallback.
+func (c *Call) FieldName(i int, fallback string) string {
+	if i >= len(c.exprs) {
+		return fallback
+	}
+	switch e := c.exprs[i]; {
+	case e.Op == OpColumn || e.Op == OpStar || e.Op == OpAlias:
+		return c.Args[i].Name
+	case e.Op == OpCall && e.Name == "extract_value":
+		if key, err := c.binder.Bind(e.Args[1]); err == nil && key.Type.Is(types.Varchar) && key.Literal != nil {
+			return *key.Literal
+		}
+	}
+	return fallback
+}
+
+// Options returns argument i, if there is one, which must be a map of constants. The keys are in lower case.
+func (c *Call) Options(i int) map[string]string {
+	if i >= len(c.exprs) {
+		return nil
+	}
+	e, options := c.exprs[i], map[string]string{}
+	constant := e.Op == OpCall && strings.EqualFold(e.Name, "map")
+	for j := 0; constant && j < len(e.Args); j += 2 {
+		key, value := c.Check(c.binder.Bind(e.Args[j])), c.Check(c.binder.Bind(e.Args[j+1]))
+		if constant = key.Literal != nil && value.Literal != nil; constant {
+			options[strings.ToLower(*key.Literal)] = *value.Literal
+		}
+	}
+	if !constant {
+		c.Mismatch(i, "a map of constants")
+	}
+	return options
 }

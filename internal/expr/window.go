@@ -41,7 +41,7 @@ func (b *Binder) SortKey(e *Expr) (Value, error) {
 	} else {
 		direction += " NULLS LAST"
 	}
-	key.SQL += direction
+	key.SQL = OrderKey(key).SQL + direction
 	return key.Named(key.String() + direction), nil
 }
 

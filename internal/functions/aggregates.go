@@ -104,13 +104,17 @@ func bitAggregate(function string) expr.Function {
 
 func extremeAggregate(function string) expr.Function {
 	return aggregateOf(1, 1, func(c *expr.Call) expr.Value {
-		return c.Aggregate(c.Args[0].Type, function+"($1)", "", orderedArg(c, 0))
+		x := orderedArg(c, 0)
+		if x.Type.Is(types.List, types.Struct) {
+			return c.Aggregate(x.Type, "arg_"+function+"($1, $2)", "", x, expr.OrderKey(x))
+		}
+		return c.Aggregate(x.Type, function+"($1)", "", x)
 	})
 }
 
 func extremeByAggregate(function string) expr.Function {
 	return aggregateOf(2, 2, func(c *expr.Call) expr.Value {
-		return c.Aggregate(c.Args[0].Type, function+"($1, $2)", "", c.Args[0], orderedArg(c, 1))
+		return c.Aggregate(c.Args[0].Type, function+"($1, $2)", "", c.Args[0], expr.OrderKey(orderedArg(c, 1)))
 	})
 }
 

@@ -72,9 +72,7 @@ func fieldIndex(c *expr.Call, t types.Type, name string) int {
 func structOfColumns(c *expr.Call) expr.Value {
 	fields := slices.Clone(c.Args)
 	for i := range fields {
-		if !c.IsNamed(i) {
-			fields[i].Name = "col" + strconv.Itoa(i+1)
-		}
+		fields[i].Name = c.FieldName(i, "col"+strconv.Itoa(i+1))
 	}
 	return packStruct(c, fields)
 }

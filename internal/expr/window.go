@@ -87,10 +87,11 @@ func (b *Binder) window(e *Expr) (Value, error) {
 	if err != nil {
 		return Value{}, err
 	}
-	if e.Rows == nil && e.Range == nil {
-		frameName = impliedFrame(call, b.Functions[strings.ToLower(call.Name)].Kind, frameName)
+	own := impliedFrame(call, b.Functions[strings.ToLower(call.Name)].Kind, frameName)
+	if own != frameName && (e.Rows != nil || e.Range != nil) {
+		return Value{}, fault.InvalidPlan.Errorf("%s has a frame of its own. Give it a window without rowsBetween or rangeBetween.", fault.Name(call.Name))
 	}
-	return value.Named(value.Name + " OVER (" + strings.Join(append(name, frameName), " ") + ")"), nil
+	return value.Named(value.Name + " OVER (" + strings.Join(append(name, own), " ") + ")"), nil
 }
 
 // frame returns a window's frame as SQL, and as Spark spells it in a name.
@@ -116,8 +117,8 @@ func frame(e *Expr, order []Value) (sql, name string, err error) {
 			names[i] = ends[i]
 		case *offset == 0:
 			ends[i], names[i] = "CURRENT ROW", "CURRENT ROW"
-		case unit == "RANGE" && (len(order) != 1 || !IsNumeric(order[0].Type) && !order[0].Type.Is(types.Date)):
-			return "", "", fault.InvalidPlan.Errorf("A range with offsets needs a window that is ordered by exactly one number or date.")
+		case unit == "RANGE" && (len(order) != 1 || !IsNumeric(order[0].Type)):
+			return "", "", fault.InvalidPlan.Errorf("A range with offsets needs a window that is ordered by exactly one number. For days, order by unix_date(day).")
 		default:
 			text := strconv.FormatInt(*offset, 10)
 			ends[i], names[i] = text+" FOLLOWING", text+" FOLLOWING"
@@ -142,7 +143,9 @@ func impliedFrame(call *Expr, kind Kind, usual string) string {
 		}
 		end := strconv.Itoa(offset) + " FOLLOWING"
 		return "ROWS BETWEEN " + end + " AND " + end
-	case kind == Ranking && name != "cume_dist" && name != "nth_value":
+	case name == "cume_dist":
+		return "RANGE BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
+	case kind == Ranking && name != "nth_value":
 		return "ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
 	}
 	return usual

@@ -21,7 +21,16 @@ TABLES = {
     "v": (
         "i int, x double, d decimal(5,2), s string, day date, at timestamp, a array<int>, m map<int,string>",
         [
-            (-1, 1e10, Decimal("1.50"), 'é"\n', date(2024, 2, 29), datetime(2024, 1, 2, 3), [1, None], {1: None}),
+            (
+                -1,
+                1e10,
+                Decimal("1.50"),
+                'é"\n',
+                date(2024, 2, 29),
+                datetime(2024, 1, 2, 3),
+                [1, None],
+                {1: None},
+            ),
             (None, float("nan"), None, None, None, None, [], {}),
             (None, None, None, None, None, None, None, None),
         ],

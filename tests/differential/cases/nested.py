@@ -3,7 +3,15 @@ TABLES = {
         "a array<int>, b array<int>, s array<string>, n int, m map<string,int>, "
         "p struct<x:int,q:struct<y:string,z:double>>, ps array<struct<k:string,v:int>>",
         [
-            ([3, -1, 3, 2], [2, 5], ["é", "Z", "a"], 2, {"a": 1, "é": -2}, (1, ("u", 1.5)), [("a", 1), ("b", 2)]),
+            (
+                [3, -1, 3, 2],
+                [2, 5],
+                ["é", "Z", "a"],
+                2,
+                {"a": 1, "é": -2},
+                (1, ("u", 1.5)),
+                [("a", 1), ("b", 2)],
+            ),
             ([1, None, 1], [None, 7], ["x", None], 1, {"a": None}, (None, None), [("c", None), None]),
             ([], [1], [], -1, {}, (2, (None, None)), []),
             (None, [], None, 3, None, None, None),

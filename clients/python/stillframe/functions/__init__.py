@@ -4,7 +4,11 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from stillframe.errors import unsupported as _unsupported
 
+from ._aggregates import *
+from ._collections import *
 from ._core import *
+from ._json import *
+from ._lambdas import *
 
 if not _TYPE_CHECKING:  # type checkers should still report a name that is not here
 

@@ -6,6 +6,8 @@ from typing import Any
 
 from stillframe.errors import wrong_type
 
+NULL = object()  # null as the value of a field
+
 
 class Encoded:
     """A part of a plan that is JSON already, so that no depth of nesting meets Python's recursion limit."""
@@ -25,7 +27,9 @@ def encode(value: Any) -> str:
         return "{" + ",".join(fields) + "}"
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(encode, value)) + "]"
-    if value is None or isinstance(value, str | int | float):
+    if value is None or value is NULL:
+        return "null"
+    if isinstance(value, str | int | float):
         return json.dumps(value)
     if hasattr(type(value), "__index__"):  # NumPy's integers
         return str(operator.index(value))

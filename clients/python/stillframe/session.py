@@ -1,12 +1,12 @@
 """Sessions, and the frames that start a lineage."""
 
-import string
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, Self
 
 from stillframe import _local
 from stillframe._client import Client
+from stillframe._statement import Formatter
 from stillframe.catalog import Catalog
 from stillframe.conf import RuntimeConfig, SparkContext, options_of
 from stillframe.dataframe import DataFrame
@@ -168,23 +168,9 @@ class SparkSession:
         **kwargs: Any,
     ) -> DataFrame:
         """Runs a statement. `args` fill ? or :name, and keywords fill {name} with a DataFrame or a value."""
-        formatter = _Formatter()
+        formatter = Formatter(args)
         statement = formatter.vformat(sqlQuery, (), kwargs) if kwargs else sqlQuery
         result = self._client.act(
-            "execute", statement=statement, params=_params(args), inputs=formatter.inputs, dialect=dialect
+            "execute", statement=statement, params=formatter.params, inputs=formatter.inputs, dialect=dialect
         )
         return DataFrame(self, result) if result.get("frame") else self.range(0).select()
-
-
-def _params(args: Any) -> Any:
-    return args
-
-
-class _Formatter(string.Formatter):
-    def __init__(self) -> None:
-        self.inputs: dict[str, Any] = {}
-
-    def format_field(self, value: Any, format_spec: str) -> str:
-        name = f"_frame_{len(self.inputs)}"
-        self.inputs[name] = value._plan
-        return name

@@ -38,6 +38,9 @@ func (t *table) inspectCSV(ctx context.Context, conn *duck.Conn, list []files.Fi
 		}
 	}
 	all, parsers := candidates{}, t.formats.all()
+	if t.spark {
+		parsers = t.formats.sparkTypes()
+	}
 	for at := range t.columns {
 		t.columns[at].text, all[at] = true, parsers
 	}
@@ -49,7 +52,7 @@ func (t *table) addCSV(ctx context.Context, file files.File, schema []string, ta
 	if err != nil {
 		return err
 	}
-	d, records := sniff(h, t.opts, tabs)
+	d, records := t.sniff(h, tabs)
 	if len(records) == 0 {
 		if h.whole {
 			return nil
@@ -129,7 +132,9 @@ func columnNames(cells []string, header bool) []string {
 func (t *table) checkRows(ctx context.Context, conn *duck.Conn, p *part) error {
 	hasValue := "coalesce(" + fields(len(p.columns)) + ") IS NOT NULL"
 	result, err := conn.Strings(ctx, p.selectSQL([]string{"bool_and(" + hasValue + ")"}))
-	if err == nil && result[0][0] == "false" && !t.opts.on("keepEmptyRows") {
+	// Spark keeps a row of separators, and skips only blank lines.
+	keep := t.opts.on("keepEmptyRows") || t.spark && len(p.columns) > 1 && !t.opts.off("keepEmptyRows")
+	if err == nil && result[0][0] == "false" && !keep {
 		p.filter = hasValue
 	}
 	return err

@@ -48,6 +48,13 @@ func (t *table) inspectJSON(ctx context.Context, conn *duck.Conn, list []files.F
 		}
 	}
 	all, times := candidates{}, t.formats.times()
+	if t.spark {
+		times = nil
+		sortByName(columns)
+		for i := range columns {
+			columns[i].Type = columns[i].Type.Rewrite(plainJSON).Rewrite(sparkJSON)
+		}
+	}
 	for i := range columns {
 		if columns[i].Type = columns[i].Type.Rewrite(plainJSON); columns[i].Type.Is(types.Varchar) {
 			all[i] = times

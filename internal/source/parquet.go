@@ -37,7 +37,14 @@ func (r *Reader) inspectParquet(ctx context.Context, conn *duck.Conn, t *table, 
 			}
 			r.footers.Add(key, columns)
 		}
-		if err := t.add(file, layout{"read_parquet(", arguments + " AS t(" + fields(len(columns)) + ")", columns}); err != nil {
+		l := layout{"read_parquet(", arguments + " AS t(" + fields(len(columns)) + ")", columns}
+		if t.spark {
+			var err error
+			if l, err = withInstants(ctx, conn, file, l); err != nil {
+				return err
+			}
+		}
+		if err := t.add(file, l); err != nil {
 			return err
 		}
 	}
@@ -49,20 +56,29 @@ func parquetColumns(ctx context.Context, conn *duck.Conn, file files.File, argum
 	if err != nil || !slices.ContainsFunc(columns, func(c types.Column) bool { return renamed.MatchString(c.Name) }) {
 		return columns, err
 	}
-	nodes, err := conn.Strings(ctx, "SELECT name, num_children FROM parquet_schema("+quote.File(file.Path)+")")
-	if err != nil {
-		return nil, err
-	}
-	// The nodes are a tree in preorder, and the columns are the root's children.
+	nodes, err := parquetRoots(ctx, conn, file)
 	seen := map[string]bool{}
-	for i, at := 0, 1; i < len(columns) && at < len(nodes); i++ {
-		if name := nodes[at][0]; !seen[name] {
-			columns[i].Name, seen[name] = name, true
+	for i, node := range nodes[:min(len(nodes), len(columns))] {
+		if !seen[node.name] {
+			columns[i].Name, seen[node.name] = node.name, true
 		}
+	}
+	return columns, err
+}
+
+// parquetNode is a column as the file declares it.
+type parquetNode struct{ name, physical string }
+
+func parquetRoots(ctx context.Context, conn *duck.Conn, file files.File) ([]parquetNode, error) {
+	nodes, err := conn.Strings(ctx, "SELECT name, num_children, type FROM parquet_schema("+quote.File(file.Path)+")")
+	// The nodes are a tree in preorder, and the columns are the root's children.
+	var roots []parquetNode
+	for at := 1; at < len(nodes); {
+		roots = append(roots, parquetNode{nodes[at][0], nodes[at][2]})
 		for pending := 1; pending > 0 && at < len(nodes); at++ {
 			children, _ := strconv.Atoi(nodes[at][1]) // a leaf has none
 			pending += children - 1
 		}
 	}
-	return columns, nil
+	return roots, err
 }

@@ -162,7 +162,7 @@ func (f textFormats) number(typ types.Type, whole, rest string) *parser {
 	if f.decimal != "." {
 		plain = "replace(" + plain + ", ',', '.')"
 	}
-	return &parser{typ: typ, shape: "(" + whole + ")" + rest, parse: tryCast(plain, typ), roundTrip: typ.Is(types.BigInt)}
+	return &parser{typ: typ, shape: "(" + whole + ")" + rest, parse: tryCast(plain, typ), roundTrip: typ.Is(types.Integer, types.BigInt)}
 }
 
 func (f textFormats) double(whole string) *parser {
@@ -219,10 +219,14 @@ func (f textFormats) times() []*parser {
 	return parsers
 }
 
+func booleanParser() *parser {
+	return &parser{typ: types.Of(types.Boolean), shape: `(?i:true|false)`, parse: "TRY_CAST(trim(" + hole + ") AS BOOLEAN)"}
+}
+
 // all returns every type that a column may be given, best first. The user's
 // date formats come before numbers, since yyyyMMdd looks like one.
 func (f textFormats) all() []*parser {
-	boolean := &parser{typ: types.Of(types.Boolean), shape: `(?i:true|false)`, parse: "TRY_CAST(trim(" + hole + ") AS BOOLEAN)"}
+	boolean := booleanParser()
 	if f.date != nil || f.timestamp != nil {
 		return slices.Concat(f.times(), f.numbers(), []*parser{boolean})
 	}

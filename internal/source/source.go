@@ -142,7 +142,10 @@ func (r *Reader) inspect(ctx context.Context, conn *duck.Conn, spec Spec, opts o
 	if err := opts.checkFor(format); err != nil {
 		return nil, err
 	}
-	t := &table{name: fault.Names(spec.Paths), format: format, opts: opts, given: len(spec.Schema) > 0}
+	if spec.Spark {
+		opts.useSparkDefaults(format)
+	}
+	t := &table{name: fault.Names(spec.Paths), format: format, opts: opts, given: len(spec.Schema) > 0, spark: spec.Spark}
 	if t.formats, err = textFormatsOf(opts); err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ type table struct {
 	opts    options
 	formats textFormats
 	given   bool // the user gave a schema
+	spark   bool // the read is spark.read
 
 	parts      []*part
 	byLayout   map[string]*part

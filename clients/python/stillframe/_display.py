@@ -67,7 +67,8 @@ def html_table(names: list[str], rows: Cells, more: bool, truncate: int) -> str:
 
     body = line("th", names, 0) + "".join(line("td", row, truncate) for row in rows)
     # The classes keep notebooks from reading text between dollar signs as mathematics.
-    return f"<table border='1' class='tex2jax_ignore mathjax_ignore'>\n{body}</table>\n{_footer(len(rows), more)}"
+    table = f"<table border='1' class='tex2jax_ignore mathjax_ignore'>\n{body}</table>\n"
+    return table + _footer(len(rows), more)
 
 
 @contextmanager

@@ -16,8 +16,6 @@ from stillframe.types import DataType
 if TYPE_CHECKING:
     from stillframe.window import WindowSpec
 
-ColumnOrName: TypeAlias = "Column | str"
-
 
 def _operator(name: str) -> Callable[["Column", Any], "Column"]:
     return lambda self, other: call(name, self, other)
@@ -171,6 +169,9 @@ class Column(Encoded):
 
     def __repr__(self) -> str:
         return f"Column<'{_spell(json.loads(self._json))}'>"
+
+
+ColumnOrName: TypeAlias = Column | str
 
 
 def _spell(node: dict[str, Any]) -> str:

@@ -22,8 +22,8 @@ from stillframe.stat import DataFrameStatFunctions
 from stillframe.types import quoted
 
 P = ParamSpec("P")
-Columns: TypeAlias = "ColumnOrName | Sequence[ColumnOrName]"
-Keys: TypeAlias = "ColumnOrName | int | Sequence[ColumnOrName | int]"
+Columns: TypeAlias = ColumnOrName | Sequence[ColumnOrName]
+Keys: TypeAlias = ColumnOrName | int | Sequence[ColumnOrName | int]
 
 _RUNS_PYTHON = {"rdd", "foreach", "foreachPartition", "mapInPandas", "mapInArrow"}
 
@@ -107,7 +107,7 @@ class DataFrame(Frame):
         return self._derive("alias", name=alias)
 
     def unpivot(
-        self, ids: Columns, values: "Columns | None", variableColumnName: str, valueColumnName: str
+        self, ids: Columns, values: Columns | None, variableColumnName: str, valueColumnName: str
     ) -> "DataFrame":
         """Turns columns into rows. Without `values`, all that are not ids are turned."""
         return self._derive(
@@ -130,7 +130,7 @@ class DataFrame(Frame):
 
     where = filter
 
-    def _key(self, key: "ColumnOrName | int") -> Column:
+    def _key(self, key: ColumnOrName | int) -> Column:
         if not isinstance(key, int):
             return column_of(key)
         if not 1 <= key <= len(self._names):
@@ -235,7 +235,7 @@ class DataFrame(Frame):
             raise StillframeError("FRAME_NOT_FOUND", "The two DataFrames belong to different sessions.")
         return self._define({"op": op, "left": self._plan, "right": other._plan, **fields})
 
-    def join(self, other: "DataFrame", on: "Columns | None" = None, how: str | None = None) -> "DataFrame":
+    def join(self, other: "DataFrame", on: Columns | None = None, how: str | None = None) -> "DataFrame":
         """Joins on columns that both sides have, or on conditions."""
         keys = [] if on is None else flatten((on,))
         if all(isinstance(key, str) for key in keys):
@@ -325,7 +325,7 @@ class DataFrame(Frame):
         """Applies a function, for chaining."""
         return func(self, *args, **kwargs)
 
-    def repartition(self, numPartitions: "int | ColumnOrName", *cols: ColumnOrName) -> "DataFrame":
+    def repartition(self, numPartitions: int | ColumnOrName, *cols: ColumnOrName) -> "DataFrame":
         """The same rows. The server divides its work by itself."""
         return self._unchanged()
 

@@ -16,11 +16,11 @@ class WindowSpec:
     def _with(self, **fields: Any) -> "WindowSpec":
         return WindowSpec(**self._fields | fields)
 
-    def partitionBy(self, *cols: "ColumnOrName | Sequence[ColumnOrName]") -> "WindowSpec":
+    def partitionBy(self, *cols: ColumnOrName | Sequence[ColumnOrName]) -> "WindowSpec":
         """Rows belong together if they are equal in these columns."""
         return self._with(partitionBy=[column_of(col) for col in flatten(cols)])
 
-    def orderBy(self, *cols: "ColumnOrName | Sequence[ColumnOrName]") -> "WindowSpec":
+    def orderBy(self, *cols: ColumnOrName | Sequence[ColumnOrName]) -> "WindowSpec":
         """The order of the rows of a partition."""
         return self._with(orderBy=[column_of(col) for col in flatten(cols)])
 

@@ -104,12 +104,7 @@ func typedLiteral(text string, t types.Type) (value Value, err error) {
 }
 
 func intervalLiteral(n int64, t types.Type) Value {
-	function := "to_microseconds("
-	if IsYearMonth(t) {
-		function = "to_months("
-	}
-	text := strconv.FormatInt(n, 10)
-	return Value{SQL: function + text + ")", Type: t, Name: "INTERVAL '" + text + "' " + strings.ToUpper(t.Span), NotNull: true}
+	return Value{SQL: fromTicks(strconv.FormatInt(n, 10), t), Type: t, Name: intervalName(n, t), NotNull: true}
 }
 
 // formatDouble spells a double as Java does.

@@ -32,6 +32,9 @@ const MaxPrecision = 38
 // IsIntegral reports whether a type of Spark's is an integer.
 func IsIntegral(t types.Type) bool { return integerBits[t.Kind] > 0 }
 
+// IsExact reports whether a type of Spark's is an integer or a decimal.
+func IsExact(t types.Type) bool { return IsIntegral(t) || t.Is(types.Decimal) }
+
 // IsNumeric reports whether a type of Spark's is a number.
 func IsNumeric(t types.Type) bool {
 	return IsIntegral(t) || t.Is(types.Float, types.Double, types.Decimal)

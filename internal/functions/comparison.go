@@ -55,17 +55,14 @@ func comparands(c *expr.Call, values ...expr.Value) []expr.Value {
 	if narrowed, ok := narrowConstants(values); ok {
 		return narrowed
 	}
-	if len(values) == 2 && values[0].Type.Is(types.Struct) && values[1].Type.Is(types.Struct) {
-		// Structs are compared by position, whatever their fields are called.
-		values = []expr.Value{values[0], c.Cast(values[1], withNamesOf(values[1].Type, values[0].Type))}
+	if t := withNamesOf(values[len(values)-1].Type, values[0].Type); len(values) == 2 && t.Equal(values[0].Type) {
+		// Structs of the same types are compared by position, whatever their fields are called.
+		values = []expr.Value{values[0], c.Cast(values[1], t)}
 	}
 	values = c.Common(values...)
-	values[0].Type.Rewrite(func(t types.Type) types.Type {
-		if t.Is(types.Map) {
-			c.Fail("cannot compare maps (DATATYPE_MISMATCH). Compare their sorted entries.")
-		}
-		return t
-	})
+	if values[0].Type.Contains(types.Map) {
+		c.Fail("cannot compare maps (DATATYPE_MISMATCH). Compare their sorted entries.")
+	}
 	return values
 }
 
@@ -88,7 +85,7 @@ func narrowConstants(values []expr.Value) ([]expr.Value, bool) {
 	if len(values) == 2 && values[0].Literal != nil {
 		t = values[1].Type
 	}
-	if !isExact(t) {
+	if !expr.IsExact(t) {
 		return nil, false
 	}
 	narrowed := make([]expr.Value, len(values))
@@ -96,7 +93,7 @@ func narrowConstants(values []expr.Value) ([]expr.Value, bool) {
 		if narrowed[i] = value; value.Type.Equal(t) {
 			continue
 		}
-		if value.Literal == nil || !isExact(value.Type) {
+		if value.Literal == nil || !expr.IsExact(value.Type) {
 			return nil, false
 		}
 		number, ok := new(big.Rat).SetString(*value.Literal)
@@ -109,8 +106,6 @@ func narrowConstants(values []expr.Value) ([]expr.Value, bool) {
 	}
 	return narrowed, true
 }
-
-func isExact(t types.Type) bool { return expr.IsIntegral(t) || t.Is(types.Decimal) }
 
 func notEqual(c *expr.Call) expr.Value { return c.Apply("not", c.Apply("==", c.Args...)) }
 
@@ -133,7 +128,7 @@ func nullTest(words string) expr.Function {
 func isIn(c *expr.Call) expr.Value {
 	name := "(" + c.Args[0].String() + " IN " + expr.CallName("", c.Args[1:]...) + ")"
 	if len(c.Args) == 1 {
-		return predicate("false", c.Args...).Named(name).Nullable(!c.AllNotNull())
+		return predicate("false", c.Args...).Named(name).Nullable(false)
 	}
 	list := expr.Placeholders(len(c.Args), ", ")[len("$1, "):]
 	return predicate("$1 IN ("+list+")", comparands(c, c.Args...)...).Named(name).Nullable(!c.AllNotNull())

@@ -37,7 +37,8 @@ func init() {
 			return expr.Make(expr.Void, "CASE WHEN $1 THEN NULL ELSE "+userError("$2")+" END", c.Arg(0, expr.Boolean), c.Arg(1, expr.String))
 		}},
 		"raise_error": {Min: 1, Max: 1, Bind: func(c *expr.Call) expr.Value {
-			return expr.Make(expr.Void, userError("$1"), c.Arg(0, expr.String))
+			return expr.Make(expr.Void, userError("$1"), c.Arg(0, expr.String)).
+				Named("raise_error(USER_RAISED_EXCEPTION, map(errorMessage, " + c.Args[0].String() + "))")
 		}},
 		"typeof": {Min: 1, Max: 1, Bind: func(c *expr.Call) expr.Value { return expr.Text(catalogName(c.Args[0].Type)).Named("") }},
 	})

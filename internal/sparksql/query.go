@@ -85,6 +85,8 @@ func (r *rewriter) rewrite(n node) node {
 		return r.writtenCast(n)
 	case n.Text("type") == "ARRAY_EXTRACT":
 		return r.subscript(n.Children("children"), subscript)
+	case n.Text("type") == "EXPRESSION_LIST":
+		return r.values(n)
 	case n.Text("null_order") == "ORDER_DEFAULT" && n.Text("type") != "DESCENDING":
 		n["null_order"] = "NULLS FIRST"
 	}
@@ -99,8 +101,6 @@ func (r *rewriter) nameColumns(n node) {
 		n["column_name_alias"], n["alias"] = []any{"id"}, cmp.Or(n.Text("alias"), "range")
 	case n.Text("type") == "TABLE_FUNCTION" && n.Child("function").Function() == "explode":
 		n["column_name_alias"], n["alias"] = []any{"col"}, cmp.Or(n.Text("alias"), "explode")
-	case n.Text("type") == "EXPRESSION_LIST":
-		n["column_name_alias"], n["alias"] = valueNames(n), cmp.Or(n.Text("alias"), "valueslist")
 	}
 	for _, column := range n.Children("select_list") {
 		if column.Text("alias") == "" && column.Text("class") != "COLUMN_REF" && !sqlguard.Expands(column) {
@@ -109,7 +109,8 @@ func (r *rewriter) nameColumns(n node) {
 	}
 }
 
-func valueNames(list node) []any {
+// values returns a table of the rows of VALUES, with its columns counted from 1.
+func (r *rewriter) values(list node) node {
 	var names []any
 	if rows, _ := list["values"].([]any); len(rows) > 0 {
 		row, _ := rows[0].([]any)
@@ -117,7 +118,12 @@ func valueNames(list node) []any {
 			names = append(names, "col"+strconv.Itoa(i+1))
 		}
 	}
-	return names
+	query := r.fill("(SELECT * FROM t)").Child("subquery")
+	if r.err != nil {
+		return nil
+	}
+	query.Child("node")["from_table"] = maps.Clone(list)
+	return node{"type": "SUBQUERY", "subquery": query, "column_name_alias": names}
 }
 
 func (r *rewriter) call(n node) node {

@@ -80,10 +80,28 @@ func TestQueriesHaveSparksMeaning(t *testing.T) {
 		{`cast(sum(id) / (SELECT 2) AS int), round(avg(id), 1), cast(max(id) OVER () AS string) FROM range(3, 4) GROUP BY id`, "1|3.0|3"},
 		{`e FROM range(1) LATERAL VIEW OUTER explode(array()) v AS e`, "NULL"},
 		{`a.id FROM range(3) a LEFT ANTI JOIN range(2) b ON a.id = b.id`, "2"},
+		{`6 / (id + 1), count(*) FROM range(2) GROUP BY 6 / (id + 1) ORDER BY 6 / (id + 1)`, "3.0|1; 6.0|1"},
+		{`* FROM (WITH v AS (VALUES (5, 6)) SELECT col2 FROM v)`, "6"},
+		{`* EXCEPT (b), CASE WHEN a = 0 THEN 0 ELSE 1 / a END FROM (SELECT 0 a, 1 b)`, "0|0.0"},
 		{`* FROM explode(array(1)) WHERE col = 1`, "1"},
 	} {
 		assert.Equal(t, c[1], answer(t, conn, "SELECT "+c[0]), c[0])
 	}
+}
+
+func TestOrdinaryQueriesKeepTheirPlans(t *testing.T) {
+	conn := connect(t)
+	const sql = `SELECT year(d) AS y, sum(n * (1 - 0.05)) / 7.0 AS total, count(*) AS lines
+		FROM (SELECT CAST(n AS bigint) AS n, make_date(1990 + n, 1, 1) AS d, s
+			FROM range(9) t(n), unnest(['a', 'b']) u(s))
+		WHERE s LIKE 'a%' AND d < DATE '1998-12-01' - INTERVAL '90' DAY AND n BETWEEN 1 AND 5 GROUP BY year(d)`
+	query, err := Resolve(t.Context(), conn, sql, nil)
+	require.NoError(t, err)
+	want, err := conn.Strings(t.Context(), "EXPLAIN "+sql)
+	require.NoError(t, err)
+	got, err := conn.Strings(t.Context(), "EXPLAIN "+query.Text)
+	require.NoError(t, err)
+	assert.Equal(t, want[0][1], got[0][1])
 }
 
 func TestQueriesFailByName(t *testing.T) {

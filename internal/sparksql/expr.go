@@ -84,7 +84,7 @@ func cutEnding(ts tokens) (tokens, func(*expr.Expr) *expr.Expr) {
 type converter struct{ err error }
 
 func (c *converter) refuse(what string) *expr.Expr {
-	c.err = cmp.Or(c.err, error(fault.InvalidPlan.Errorf("%s is not supported in a DataFrame's expression. Use spark.sql, or the DataFrame's methods.", what)))
+	c.err = cmp.Or(c.err, fault.InvalidPlan.Errorf("%s is not supported in a DataFrame's expression. Use spark.sql, or the DataFrame's methods.", what))
 	return expr.LiteralOf(nil)
 }
 

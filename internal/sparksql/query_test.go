@@ -83,6 +83,7 @@ func TestQueriesHaveSparksMeaning(t *testing.T) {
 		{`6 / (id + 1), count(*) FROM range(2) GROUP BY 6 / (id + 1) ORDER BY 6 / (id + 1)`, "3.0|1; 6.0|1"},
 		{`* FROM (WITH v AS (VALUES (5, 6)) SELECT col2 FROM v)`, "6"},
 		{`* EXCEPT (b), CASE WHEN a = 0 THEN 0 ELSE 1 / a END FROM (SELECT 0 a, 1 b)`, "0|0.0"},
+		{`end - 1, CASE WHEN group > 0 THEN end END FROM (SELECT 2 AS end, 1 AS group) ORDER BY end DESC LIMIT 1`, "1|2"},
 		{`* FROM explode(array(1)) WHERE col = 1`, "1"},
 	} {
 		assert.Equal(t, c[1], answer(t, conn, "SELECT "+c[0]), c[0])

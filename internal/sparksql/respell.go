@@ -37,6 +37,10 @@ var (
 	// keywords are those that an operand can follow.
 	keywords = set(`select distinct all where having on by and or not when then else case between like ilike rlike regexp
 		in is from limit offset div as`)
+	// reserved are words that Spark takes as names, and DuckDB does not.
+	reserved = set(`analyse analyze anti array asc asof at binary check collation column constraint default desc describe do end
+		foreign full group into lambda left limit natural offset only order pivot primary references returning right semi show
+		similar summarize table to unique unpivot verbose window`)
 	suffixTypes  = map[string]string{"l": "bigint", "s": "smallint", "y": "tinyint", "d": "double", "f": "float", "bd": "decimal"}
 	literalTypes = set(`date timestamp timestamp_ntz timestamp_ltz`)
 	plainField   = regexp.MustCompile(`^\w+$`)
@@ -146,6 +150,12 @@ func (ts tokens) endsOperand(i int) bool {
 	return i >= 0 && (ts[i].kind != word || !keywords[strings.ToLower(ts[i].text)])
 }
 
+// followsOperand reports whether what is at i can come only after an operand.
+func (ts tokens) followsOperand(i int) bool {
+	return i == len(ts) || ts.has(i, symbol) && !ts.is(i, "(", "[", "<") || ts.is(i, "<", "asc", "desc", "end") && !ts.is(i-1, "array") ||
+		ts.has(i, word) && !ts.endsOperand(i) && !ts.is(i, "by")
+}
+
 func (r *respeller) symbol(ts tokens, i int) int {
 	switch s := ts[i].text; {
 	case closerOf[s] != "":
@@ -179,6 +189,9 @@ func (r *respeller) word(ts tokens, i int) int {
 	name := strings.ToLower(ts[i].text)
 	infix := ts.endsOperand(i - 1)
 	switch {
+	case reserved[name] && !infix && !ts.is(i-1, "all", "*") && ts.followsOperand(i+1):
+		r.write(quote.Ident(ts[i].text))
+		return i + 1
 	case name == "interval":
 		if end := r.interval(ts, i+1); end > 0 {
 			return end

@@ -1,4 +1,5 @@
 """Expressions given as strings, and queries in the spark dialect."""
+# ruff: noqa: E501
 
 from datetime import date
 from decimal import Decimal

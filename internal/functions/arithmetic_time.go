@@ -22,8 +22,6 @@ func (a arithmetic) times() expr.Value {
 	switch {
 	case alike && common.Is(types.Interval) && additive:
 		return a.compute(common, "$1 "+a.symbol+" $2", a.Cast(left, common), a.Cast(right, common))
-	case alike && l.Is(types.Interval) && r.Is(types.Interval) && a.symbol == "/":
-		return a.compute(expr.Double, "$1 / $2", expr.Ticks(left), expr.Ticks(right))
 	case alike && l.Is(types.Interval) && r.Is(types.Interval) && a.symbol == "div":
 		return a.compute(expr.Long, "$1 // $2", expr.Ticks(left), expr.Ticks(right))
 	case l.Is(types.Interval) && !isTemporal(r) && (a.symbol == "*" || a.symbol == "/"):
@@ -48,7 +46,7 @@ func (a arithmetic) times() expr.Value {
 }
 
 func (a arithmetic) scaleInterval(interval, factor expr.Value) expr.Value {
-	t, _ := expr.Wider(expr.DayTime, interval.Type)
+	t := expr.DayTime
 	if expr.IsYearMonth(interval.Type) {
 		t = expr.YearMonth
 	}

@@ -6,9 +6,11 @@ from stillframe.errors import unsupported as _unsupported
 
 from ._aggregates import *
 from ._collections import *
+from ._conditions import *
 from ._core import *
 from ._json import *
 from ._lambdas import *
+from ._maths import *
 
 if not _TYPE_CHECKING:  # type checkers should still report a name that is not here
 

@@ -10,6 +10,7 @@ TABLES = {
             ('{"a": 1.5, "b": 7, "e": [], "day": "2024-02-29", "at": "2024-02-29T10:00:00+02:00"}',),
             ('{"a": 3000000000, "b": null, "c": {"d": []}}',),
             ("[1, -2, null]",),
+            ("""{'a': 1e10, 'b': 'say "it\\'s"', "day": "29.02.2024"}""",),
             ('[{"a": 1}]',),
             ("{}",),
             ("null",),
@@ -38,7 +39,8 @@ TABLES = {
 }
 
 PROGRAMS = """
-[t.j] + [F.get_json_object("j", p) for p in ["$.a", "$.b", "$.c", "$.c.d[1]", "$['a b']", "$[1]", "a", "$"]]
+[t.j] + [F.get_json_object("j", p) for p in ["$.a", "$.b", "$.c", "$.c.d[1]", "$['a b']", "$[1]", "a"]]
+t.where(~t.j.contains("1e10")).select(F.get_json_object("j", "$"))
 [t.j] + [F.get_json_object("j", p) for p in ["$.e[*].f", "$.c.d[2]", "$.e[0]"]]
 [t.j, F.json_tuple("j", "a", "b", "c", "a b")]
 [t.j, F.json_array_length("j"), F.json_object_keys("j")]
@@ -50,5 +52,7 @@ F.from_json("j", T.StructType([T.StructField("a b", T.BooleanType())]))
 v.select(F.to_json(F.struct("*")).alias("j"), F.to_json("a"), F.to_json("m"))
 v.select(F.to_json(F.array(F.struct("i", F.lit(b"ab").alias("b"), F.lit(True).alias("t")))).alias("j"))
 F.to_json("j")
+v.select(F.to_json(F.struct("i", "day"), {"ignoreNullFields": False, "dateFormat": "d MMM, yyyy"}))
+[t.j, F.from_json("j", "day date", {"dateFormat": "dd.MM.yyyy"})]
 refused: F.from_json("j", "a int", {"allowComments": "true"})
 """

@@ -33,12 +33,17 @@ F.try_element_at("a", F.lit(0))
 t.p.dropFields("q.y").alias("p")
 t.p.dropFields("x", "q")
 [F.array("n", F.lit(1.5)), F.array(), F.size("a"), F.cardinality("m"), F.array_size("s")]
-[F.array_contains("a", 3), F.array_contains("a", t.n), F.array_contains("a", 1.0), F.arrays_overlap("a", "b")]
+[F.array_contains("a", v) for v in (3, t.n, 1.0)] + [F.arrays_overlap("a", "b")]
 [F.array_position("a", t.n), F.array_remove("a", t.n), F.array_distinct("a"), F.array_compact("s")]
 [F.array_union("a", "b"), F.array_intersect("a", "b"), F.array_except("a", "b")]
 [F.array_append("a", t.n), F.array_prepend("s", "é"), F.array_join("s", ", "), F.array_join("s", "", "?")]
 [F.array_min("a"), F.array_max("s"), F.sort_array("a"), F.sort_array("s", False), F.array_sort("a")]
-[F.sort_array("ps"), F.array_sort("ps"), F.array_sort("b", lambda x, y: F.coalesce(y, t.n * 0, F.lit(0)) * 0)]
+[F.sort_array("ps"), F.array_sort("ps"), F.array_sort("b", lambda x, y: F.lit(0))]
+[F.min("p"), F.max("p"), F.max("a"), F.max_by("n", "p"), F.count_distinct("p"), F.collect_list("a")]
+t.orderBy("p", "n").select("p")
+[F.array_distinct("ps"), F.array_min("ps"), F.array_contains("ps", F.get("ps", 0)), F.array_join("a", "-")]
+[F.aggregate("s", F.lit(""), lambda s, x: F.concat(x, s)), F.transform("ps", lambda p: p.withField("v", t.n))]
+t.select(F.array_contains(F.collect_list("n"), F.max("n")), F.array_distinct(F.flatten(F.collect_list("b"))))
 F.array_sort(F.array_compact("a"), lambda x, y: y - x).alias("descending")
 [F.slice("a", 2, 2), F.slice("a", -2, 5), F.slice("a", -4, 1), F.slice("a", "n", 0), F.slice("a", 9, 1)]
 F.slice("a", 0, 1)

@@ -37,6 +37,7 @@ PROGRAMS = "\n".join(
         over(f"{BY_ID}.rowsBetween(1, Window.unboundedFollowing)", *TOTALS, *ENDS),
         over(f"{BY_ID}.rangeBetween(-2, -1)", *TOTALS, *ENDS),
         over('orderBy("v").rangeBetween(-1, 1)', 'F.sum("id")'),
+        over('orderBy(t.v.cast("long")).rangeBetween(-1, 1)', 'F.sum("id")'),
         over('orderBy(F.desc("d")).rangeBetween(0, 2)', 'F.sum("id")'),
         over('orderBy("day").rangeBetween(-2, 0)', 'F.sum("id")'),
         over(BY_ID, 'F.stddev("v")', 'F.kurtosis("d")', 'F.max_by("id", "d")', "F.count_if(t.v > 0)"),

@@ -1,10 +1,11 @@
-// Package datepattern translates the Java date patterns that Spark uses, such
-// as yyyy-MM-dd, into formats for DuckDB's strptime and strftime.
+// Package datepattern reads the Java date patterns that Spark uses, such as
+// yyyy-MM-dd, and translates them into formats for DuckDB's strptime and strftime.
 package datepattern
 
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
 )
@@ -53,57 +54,85 @@ func Strptime(pattern string) ([]string, error) {
 	})
 }
 
-func translate(pattern string, specifier func(field string) string) ([]string, error) {
-	refuse := func(reason string) ([]string, error) {
-		return nil, fault.InvalidPlan.Errorf("The date pattern %s %s. Patterns look like yyyy-MM-dd'T'HH:mm:ss.SSS.", fault.Name(pattern), reason)
-	}
+// Token is a piece of a pattern: a field such as yyyy, the bracket of an optional section, or else plain text.
+type Token struct {
+	Field string
+	Text  string
+}
+
+// Specifier returns what writes the token in a format of strftime, or "" if nothing does.
+func (t Token) Specifier() string { return fields[t.Field] + strings.ReplaceAll(t.Text, "%", "%%") }
+
+// Tokens splits a pattern. Its brackets are sure to pair up.
+func Tokens(pattern string) ([]Token, error) {
 	if len(pattern) > 1024 {
-		return refuse("is too long")
+		return nil, refuse(pattern, "is too long")
 	}
-	formats := []string{""}
-	var sections [][]string // the formats as they were at each open bracket
-	emit := func(text string) {
-		for i := range formats {
-			formats[i] += text
-		}
-	}
-	quoted := false
+	var tokens []Token
+	quoted, depth := false, 0
 	for rest := pattern; rest != ""; {
-		c, size := rest[0], 1
+		c, size := utf8.DecodeRuneInString(rest)
 		switch {
 		case strings.HasPrefix(rest, "''"):
-			emit("'")
-			size = 2
+			tokens, size = append(tokens, Token{Text: "'"}), 2
 		case c == '\'':
 			quoted = !quoted
-		case c == '%':
-			emit("%%")
-		case quoted:
-			emit(rest[:1])
-		case c == '[':
-			sections = append(sections, slices.Clone(formats))
-		case c == ']':
-			last := len(sections) - 1
-			if last < 0 {
-				return refuse("closes a section that is not open")
+		case !quoted && c == '[':
+			tokens, depth = append(tokens, Token{Field: "["}), depth+1
+		case !quoted && c == ']':
+			if tokens, depth = append(tokens, Token{Field: "]"}), depth-1; depth < 0 {
+				return nil, refuse(pattern, "closes a section that is not open")
 			}
-			if formats, sections = append(formats, sections[last]...), sections[:last]; len(formats) > maxFormats {
-				return refuse("has too many optional sections")
-			}
-		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z':
+		case !quoted && ('a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'):
 			size = len(rest) - len(strings.TrimLeft(rest, rest[:1]))
-			text := specifier(rest[:size])
-			if text == "" {
-				return refuse("has the field " + fault.Name(rest[:size]) + ", which is not supported")
-			}
-			emit(text)
+			tokens = append(tokens, Token{Field: rest[:size]})
 		default:
-			emit(rest[:1])
+			tokens = append(tokens, Token{Text: rest[:size]})
 		}
 		rest = rest[size:]
 	}
-	if quoted || len(sections) > 0 {
-		return refuse("leaves a quote or a section open")
+	if quoted || depth > 0 {
+		return nil, refuse(pattern, "leaves a quote or a section open")
+	}
+	return tokens, nil
+}
+
+// Unsupported is the error for a field that cannot be read or written.
+func Unsupported(pattern, field string) error {
+	return refuse(pattern, "has the field "+fault.Name(field)+", which is not supported")
+}
+
+func refuse(pattern, reason string) error {
+	return fault.InvalidPlan.Errorf("The date pattern %s %s. Patterns look like yyyy-MM-dd'T'HH:mm:ss.SSS.", fault.Name(pattern), reason)
+}
+
+func translate(pattern string, specifier func(field string) string) ([]string, error) {
+	tokens, err := Tokens(pattern)
+	if err != nil {
+		return nil, err
+	}
+	formats := []string{""}
+	var sections [][]string // the formats as they were at each open bracket
+	for _, token := range tokens {
+		var text string
+		switch token.Field {
+		case "":
+			text = token.Specifier()
+		case "[":
+			sections = append(sections, slices.Clone(formats))
+		case "]":
+			last := len(sections) - 1
+			if formats, sections = append(formats, sections[last]...), sections[:last]; len(formats) > maxFormats {
+				return nil, refuse(pattern, "has too many optional sections")
+			}
+		default:
+			if text = specifier(token.Field); text == "" {
+				return nil, Unsupported(pattern, token.Field)
+			}
+		}
+		for i := range formats {
+			formats[i] += text
+		}
 	}
 	return formats, nil
 }

@@ -1,0 +1,24 @@
+"""Dates and times in a session whose clocks change."""
+
+from datetime import UTC, datetime
+
+OPTIONS = {"spark.sql.session.timeZone": "America/New_York"}
+
+TABLES = {
+    "t": (
+        "ts timestamp, s string",
+        [
+            (datetime(2024, 3, 10, 4, 30, tzinfo=UTC), "2024-03-10 02:30:00"),
+            (datetime(2024, 3, 10, 7, 30, tzinfo=UTC), "2024-03-11 00:00:00"),
+            (datetime(2024, 11, 3, 5, 30, tzinfo=UTC), "2024-11-03 01:30:00"),
+            (datetime(2024, 11, 3, 6, 30, tzinfo=UTC), "2024-11-04 01:30:00"),
+            (datetime(2024, 11, 2, 5, 30, tzinfo=UTC), "2024-11-03 02:00:00"),
+        ],
+    )
+}
+
+PROGRAMS = r"""
+[t.ts, F.hour("ts"), F.day("ts"), F.to_date("ts"), F.date_format("ts", "yyyy-MM-dd HH:mm XXX"), F.date_trunc("day", "ts"), F.date_trunc("hour", "ts"), F.from_unixtime(F.unix_timestamp("ts")), F.current_timezone()]
+[t.s, F.to_timestamp("s", "yyyy-MM-dd HH:mm:ss"), F.unix_timestamp("s"), F.to_timestamp("s"), F.make_timestamp(F.year("s"), F.month("s"), F.day("s"), F.lit(1), F.lit(30), F.lit(0))]
+[t.ts, F.timestamp_add("day", F.lit(1), "ts"), F.timestamp_add("hour", F.lit(24), "ts"), F.timestamp_diff("hour", "ts", "s"), F.months_between("s", "ts"), F.from_utc_timestamp("ts", "Europe/Paris"), F.to_utc_timestamp(F.timestamp_add("hour", F.lit(-4), "ts"), "America/New_York")]
+"""

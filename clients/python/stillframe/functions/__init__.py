@@ -8,9 +8,11 @@ from ._aggregates import *
 from ._collections import *
 from ._conditions import *
 from ._core import *
+from ._dates import *
 from ._json import *
 from ._lambdas import *
 from ._maths import *
+from ._strings import *
 
 if not _TYPE_CHECKING:  # type checkers should still report a name that is not here
 

@@ -90,6 +90,17 @@ func TestQueriesHaveSparksMeaning(t *testing.T) {
 	}
 }
 
+func TestBorrowedFunctionsTakeColumns(t *testing.T) {
+	conn := connect(t)
+	for sql, want := range map[string]string{
+		`upper(s), substr(s, n), lpad(n, 3, '0'), split(s, ' '), regexp_extract(s, '(b)'), instr(s, 'b'), initcap(s), chr(n + 63)`:                "A B| b|002|[a, b]|b|3|A B|A",
+		`sqrt(-n), log(n, 8), log10(n - 2), length(md5(s)), base64(s), repeat(s, n), replace(s, 'a'), split_part(s, ' ', n)`:                      "nan|3.0|NULL|32|YSBi|a ba b| b|b",
+		`date_format(d, 'yyyy-MM'), add_months(d, n), to_date(date_trunc('MONTH', d)), months_between(d, d), from_unixtime(n), unix_timestamp(d)`: "2024-01|2024-03-31|2024-01-01|0.0|1970-01-01 00:00:02|1706659200",
+	} {
+		assert.Equal(t, want, answer(t, conn, "SELECT "+sql+" FROM (SELECT 'a b' s, 2 n, DATE '2024-01-31' d)"), sql)
+	}
+}
+
 // A CASE or a lambda would keep a condition from being pushed into a scan.
 func TestOrdinaryQueriesStayPlain(t *testing.T) {
 	query, err := Resolve(t.Context(), connect(t), `SELECT year(d), sum(n * (1 - m)) / 7.0, count(*) FROM t
@@ -103,7 +114,8 @@ func TestQueriesFailByName(t *testing.T) {
 	for sql, want := range map[string]string{
 		`1 / 0`: "DIVIDE_BY_ZERO", `array(1)[1]`: "INVALID_ARRAY_INDEX", `cast('1.7' AS int)`: "CAST_INVALID_INPUT",
 		`hash(1)`: "function hash", `rand(1)`: "function rand", `1 | 2 & 3`: "Mixing | with &", `'a`: "not closed", `(1`: "not closed",
-		`cast(array(1) AS string)`: "cannot be cast", `current_setting('threads')`: "PERMISSION_DENIED",
+		`current_setting('TimeZone' || '')`: "PERMISSION_DENIED",
+		`cast(array(1) AS string)`:          "cannot be cast", `current_setting('threads')`: "PERMISSION_DENIED",
 		`* FROM read_text('a.txt')`: "PERMISSION_DENIED", `INTERVAL '1-2' YEAR TO MONTH`: "The interval",
 		strings.Repeat("size(array(1)[", 30) + "0" + strings.Repeat("])", 30): "LIMIT_EXCEEDED",
 	} {

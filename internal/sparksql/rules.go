@@ -89,7 +89,7 @@ var aggregates = map[string]aggregate{
 // borrowed are written by the DataFrame functions. See borrow for the signatures.
 var borrowed = bySignature(map[string]string{
 	"f":    "acos acosh asin atanh cot ln log log10 log2 log1p expm1 sqrt signum hypot rint",
-	"s":    "ascii base64 unbase64 unhex initcap lower lcase upper ucase trim ltrim rtrim btrim replace translate reverse rlike regexp regexp_like regexp_count regexp_substr instr levenshtein md5 sha1 sha crc32 soundex octet_length url_decode url_encode get_json_object to_date to_timestamp try_to_timestamp unix_timestamp to_unix_timestamp",
+	"s":    "ascii base64 unbase64 unhex initcap lower lcase upper ucase trim ltrim rtrim btrim replace translate reverse rlike regexp regexp_like regexp_count regexp_substr instr levenshtein md5 sha1 sha octet_length url_decode url_encode get_json_object to_date to_timestamp try_to_timestamp unix_timestamp to_unix_timestamp",
 	"si":   "substring substr left right repeat sha2",
 	"sis":  "lpad rpad",
 	"ssi":  "split split_part substring_index locate position regexp_extract regexp_extract_all overlay",

@@ -45,6 +45,13 @@ func refused(function string) bool {
 	return refusedFunctions[function] || strings.HasPrefix(function, "__internal")
 }
 
+// asksTimeZone reports whether a call is current_setting('TimeZone'). That one
+// setting is the session's own, and Spark's date functions need it.
+func asksTimeZone(call Node) bool {
+	arguments := call.Children("arguments")
+	return call.Function() == "current_setting" && len(arguments) == 1 && arguments[0].Child("expression").Child("literal").Text("text") == "TimeZone"
+}
+
 // volatileNames draw at random or read the clock. Some need no brackets.
 var volatileNames = set(`random uuid uuidv4 uuidv7 gen_random_uuid reservoir_quantile now today ago
 	current_date current_time current_timestamp localtime localtimestamp current_localtime current_localtimestamp

@@ -158,7 +158,7 @@ func (g *guard) expression(node Node, in scope) error {
 	switch {
 	case !expressionClasses[class]:
 		return fault.InvalidPlan.Errorf("The SQL uses a %s expression, which is not supported.", class)
-	case refused(node.Function()):
+	case refused(node.Function()) && !asksTimeZone(node):
 		return fault.PermissionDenied.Errorf("The function %s reaches outside the query, and is not available.", fault.Name(node.Function()))
 	case class == "PARAMETER":
 		param, err := g.param(node)

@@ -7,10 +7,14 @@ import (
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
+	"github.com/stillframe-dev/stillframe/internal/expr"
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/ops"
 	"github.com/stillframe-dev/stillframe/internal/source"
+	"github.com/stillframe-dev/stillframe/internal/sparksql"
 	"github.com/stillframe-dev/stillframe/internal/sqlgen"
 	"github.com/stillframe-dev/stillframe/internal/sqlguard"
+	"github.com/stillframe-dev/stillframe/internal/types"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
@@ -40,13 +44,39 @@ func (b binder) bind(plan *lineage.Plan) (*lineage.Frame, error) {
 	case "sql":
 		return b.sql(plan)
 	case "table":
-		var args struct{ Name string }
-		if err := plan.Decode(&args); err != nil {
+		return b.named(plan)
+	}
+	inputs, err := b.inputs(plan)
+	if err != nil {
+		return nil, err
+	}
+	return ops.Bind(ops.Env{
+		Inputs: func(frame *lineage.Frame) []*lineage.Frame {
+			b.session.mu.Lock()
+			defer b.session.mu.Unlock()
+			return frame.Inputs()
+		},
+		Parse: func(text string) (*expr.Expr, error) { return sparksql.ParseExpr(b.ctx, b.conn, text) },
+		Texts: func(frame *lineage.Frame) ([]*string, error) { return b.session.texts(b.ctx, frame) },
+	}, plan, inputs)
+}
+
+func (b binder) inputs(plan *lineage.Plan) (frames []*lineage.Frame, err error) {
+	frames = make([]*lineage.Frame, len(plan.Inputs))
+	for i, input := range plan.Inputs {
+		if frames[i], err = b.bind(input); err != nil {
 			return nil, err
 		}
-		return nil, tableNotFound(args.Name)
 	}
-	return nil, fault.InvalidPlan.Errorf("%s is not an op. Use read, sql or frame.", fault.Name(plan.Op))
+	return frames, nil
+}
+
+// isSpark reads a plan's dialect.
+func isSpark(dialect string) (bool, error) {
+	if dialect != "" && dialect != "duckdb" && dialect != "spark" {
+		return false, fault.InvalidPlan.Errorf("%s is not a dialect. Use duckdb or spark.", fault.Name(dialect))
+	}
+	return dialect == "spark", nil
 }
 
 func (b binder) frame(plan *lineage.Plan) (*lineage.Frame, error) {
@@ -63,9 +93,9 @@ func (b binder) frame(plan *lineage.Plan) (*lineage.Frame, error) {
 
 func (b binder) read(plan *lineage.Plan) (*lineage.Frame, error) {
 	var args struct {
-		Format, Path string
-		Paths        []string
-		Options      map[string]json.RawMessage
+		Format, Path, Schema, Dialect string
+		Paths                         []string
+		Options                       map[string]json.RawMessage
 	}
 	if err := plan.Decode(&args); err != nil {
 		return nil, err
@@ -73,7 +103,24 @@ func (b binder) read(plan *lineage.Plan) (*lineage.Frame, error) {
 	if args.Path != "" {
 		args.Paths = append(args.Paths, args.Path)
 	}
-	return b.scan(source.Spec{Format: args.Format, Paths: args.Paths, Options: optionTexts(args.Options)})
+	spark, err := isSpark(args.Dialect)
+	if err != nil {
+		return nil, err
+	}
+	spec := source.Spec{Format: args.Format, Paths: args.Paths, Options: optionTexts(args.Options), Spark: spark}
+	if args.Schema != "" {
+		schema, err := expr.ParseSchema(args.Schema)
+		if err != nil {
+			return nil, err
+		}
+		if !schema.Is(types.Struct) {
+			return nil, fault.InvalidPlan.Errorf("The schema of a read lists columns, as in `a int, b date`.")
+		}
+		for _, column := range schema.Fields {
+			spec.Schema = append(spec.Schema, types.Column{Name: column.Name, Type: column.Type}) // a file can always lack a value
+		}
+	}
+	return b.scan(spec)
 }
 
 // optionTexts takes options as Spark does, as text, so that true and "true" are the same.
@@ -99,27 +146,33 @@ func (b binder) scan(spec source.Spec) (*lineage.Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	return lineage.NewFrame("read", new(lineage.Scan(spec)), columns), nil
+	frame := lineage.NewFrame("read", new(lineage.Scan(spec)), columns)
+	frame.Detail = fault.Clip(strings.Join(spec.Paths, ", "), 2000)
+	return frame, nil
 }
 
 func (b binder) sql(plan *lineage.Plan) (*lineage.Frame, error) {
 	var args struct {
-		Query  string
-		Params sqlguard.Params
+		Query, Dialect string
+		Params         sqlguard.Params
 	}
 	if err := plan.Decode(&args, plan.Names...); err != nil {
 		return nil, err
 	}
-	query, err := sqlguard.Resolve(b.ctx, b.conn, args.Query, args.Params)
+	resolve := sqlguard.Resolve
+	if spark, err := isSpark(args.Dialect); err != nil {
+		return nil, err
+	} else if spark {
+		resolve = sparksql.Resolve
+	}
+	query, err := resolve(b.ctx, b.conn, args.Query, args.Params)
 	if err != nil {
 		return nil, err
 	}
 	// An input that the query does not name must be sound, but is no ancestor.
-	given := make([]*lineage.Frame, len(plan.Inputs))
-	for i, input := range plan.Inputs {
-		if given[i], err = b.bind(input); err != nil {
-			return nil, err
-		}
+	given, err := b.inputs(plan)
+	if err != nil {
+		return nil, err
 	}
 	inputs := make([]*lineage.Frame, len(query.Tables))
 	for i, table := range query.Tables {
@@ -131,12 +184,14 @@ func (b binder) sql(plan *lineage.Plan) (*lineage.Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	step := &lineage.Query{Original: fault.Clip(args.Query, 2000), Levels: query.Levels}
+	step := &lineage.Query{Levels: query.Levels}
 	step.Text, columns = sqlgen.Settle(query.Text, columns, query.Collates)
-	return lineage.NewFrame("sql", step, columns, inputs...), nil
+	frame := lineage.NewFrame("sql", step, columns, inputs...)
+	frame.Detail, frame.Volatile = fault.Clip(args.Query, 2000), query.Volatile
+	return frame, nil
 }
 
-// table resolves what a query names: one of the plan's inputs, or else a file.
+// table resolves what a query names: one of the plan's inputs, a file, or a view.
 func (b binder) table(table sqlguard.Table, names []string, given []*lineage.Frame) (*lineage.Frame, error) {
 	if table.Name == nil {
 		return b.scan(source.Spec{Format: table.Format, Paths: table.Paths, Options: table.Options})
@@ -152,9 +207,39 @@ func (b binder) table(table sqlguard.Table, names []string, given []*lineage.Fra
 	case len(table.Name) == 1 && strings.ContainsAny(name, "./"):
 		return b.scan(source.Spec{Paths: table.Name})
 	}
-	return nil, tableNotFound(name)
+	return b.lookUp(table.Name)
 }
 
-func tableNotFound(name string) error {
-	return fault.TableNotFound.Errorf("There is no table or view %s. Name a frame in the plan's inputs, or write a file's path in single quotes.", fault.Name(name))
+// named binds the table op. Reading a name always gives a new, derived frame.
+func (b binder) named(plan *lineage.Plan) (*lineage.Frame, error) {
+	var args struct{ Name string }
+	if err := plan.Decode(&args); err != nil {
+		return nil, err
+	}
+	name, err := expr.SplitName(args.Name)
+	if err != nil {
+		return nil, err
+	}
+	frame, err := b.lookUp(name)
+	if err != nil {
+		return nil, err
+	}
+	return lineage.NewAlias(plan.Op, strings.Join(name, "."), frame), nil
+}
+
+func (b binder) lookUp(name []string) (frame *lineage.Frame, err error) {
+	switch {
+	case len(name) == 1:
+		frame, err = b.session.view(name[0])
+	case len(name) == 2 && strings.EqualFold(name[0], globalSchema):
+		frame, err = b.session.globalView(b.ctx, name[1])
+	}
+	if err != nil {
+		return nil, err
+	}
+	if frame == nil {
+		return nil, fault.TableNotFound.Errorf("There is no table or view %s. Create a view, name a frame in the plan's inputs, or write a file's path in single quotes.",
+			fault.Name(strings.Join(name, ".")))
+	}
+	return frame, b.session.use(b.ctx, frame, func() error { return nil })
 }

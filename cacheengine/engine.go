@@ -44,9 +44,12 @@ type Engine struct {
 	tmp       string
 	store     *kv.Store
 	db        *duck.DB
+	root      *files.Root
 	sources   *source.Reader
 	snapshots *snapshots
 	tier      *tier
+	copies    *copies
+	globals   globalViews
 
 	// life ends when the engine closes, and with it every session's calls.
 	life    context.Context
@@ -61,6 +64,7 @@ type Engine struct {
 // Open takes over a data folder, and restores the sessions that it holds.
 func Open(config Config) (*Engine, error) {
 	e := &Engine{config: config, tier: newTier(config.TierMemory), sessions: map[string]*Session{}}
+	e.globals.byName = map[string]globalView{}
 	e.life, e.stop = context.WithCancelCause(context.Background())
 	if err := e.open(); err != nil {
 		return nil, errors.Join(err, e.Close())
@@ -79,11 +83,10 @@ func (e *Engine) open() error {
 	if err := errors.Join(os.RemoveAll(e.tmp), os.Mkdir(e.tmp, 0o700), os.MkdirAll(snapshotDir, 0o700)); err != nil {
 		return err
 	}
-	root, err := files.NewRoot(e.config.Files, data)
-	if err != nil {
+	if e.root, err = files.NewRoot(e.config.Files, data); err != nil {
 		return err
 	}
-	e.sources = source.NewReader(root)
+	e.sources = source.NewReader(e.root)
 
 	if e.store, err = kv.Open(filepath.Join(data, "meta")); err != nil {
 		return err
@@ -92,13 +95,16 @@ func (e *Engine) open() error {
 
 	if e.db, err = duck.Open(duck.Options{
 		Memory: e.config.QueryMemory, SpillDir: filepath.Join(e.tmp, "spill"),
-		Dirs: []string{root.Dir(), snapshotDir}, Redact: root.Redact,
+		Dirs: []string{e.root.Dir(), snapshotDir}, Redact: e.root.Redact,
 	}); err != nil {
 		return err
 	}
 	e.closers = append(e.closers, func() error { e.db.Close(); return nil })
 
-	e.snapshots = newSnapshots(snapshotDir, e.config.MinFreeDisk, e.tier.forget, e.config.Log)
+	e.snapshots = &snapshots{
+		dir: snapshotDir, root: e.root, minFree: e.config.MinFreeDisk, onDelete: e.tier.forget, log: e.config.Log, files: map[string]*file{},
+	}
+	e.copies = &copies{store: e.store, snapshots: e.snapshots, byKey: map[string]*planCopy{}}
 	e.closers = append(e.closers, func() error { e.snapshots.wait(); return nil })
 	live, err := e.restoreSessions()
 	if err != nil {
@@ -138,7 +144,7 @@ func (e *Engine) claim(dir string) (string, error) {
 }
 
 func (e *Engine) graphConfig() lineage.Config {
-	return lineage.Config{Store: e.store, MaxFrames: e.config.MaxFrames, Free: e.snapshots.release}
+	return lineage.Config{Store: e.store, MaxFrames: e.config.MaxFrames, Retain: e.snapshots.pin, Free: e.snapshots.release}
 }
 
 // tend does the engine's chores until it closes.

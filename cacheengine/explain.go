@@ -18,6 +18,9 @@ type Explanation struct {
 	Text      string   `json:"text"`
 }
 
+// classicCopy stands for a copy that may not have been computed yet.
+var classicCopy = &lineage.Snapshot{}
+
 // Explain says what reading a frame would read, and runs nothing.
 func (s *Session) Explain(ctx context.Context, id string) (Explanation, error) {
 	frame, err := s.frame(id)
@@ -25,7 +28,14 @@ func (s *Session) Explain(ctx context.Context, id string) (Explanation, error) {
 		return Explanation{}, err
 	}
 	var reading lineage.Reading
-	if err := s.use(ctx, frame, func() error { reading = s.graph.Reading(frame); return nil }); err != nil {
+	if err := s.use(ctx, frame, func() error {
+		reading = s.graph.Reading(frame)
+		for node := range s.held(reading) {
+			node.Snapshot = classicCopy
+		}
+		reading = reading.Root().Reading()
+		return nil
+	}); err != nil {
 		return Explanation{}, err
 	}
 	explanation := Explanation{Snapshots: []string{}, Sources: []string{}}
@@ -58,20 +68,20 @@ func draw(text *strings.Builder, node *lineage.Node, depth int, drawn map[*linea
 		text.WriteString(" " + fault.Clip(strings.Join(strings.Fields(detail), " "), 200))
 	}
 	text.WriteByte('\n')
+	if node.Snapshot != nil {
+		return
+	}
 	for _, input := range node.Inputs {
 		draw(text, input, depth+1, drawn)
 	}
 }
 
 func describe(node *lineage.Node) string {
-	if node.Snapshot != nil {
-		return fmt.Sprintf("from its snapshot of %d rows", node.Snapshot.Rows)
+	switch node.Snapshot {
+	case nil:
+		return node.Frame.Detail
+	case classicCopy:
+		return "from its cached copy"
 	}
-	switch step := node.Frame.Step.(type) {
-	case *lineage.Scan:
-		return strings.Join(step.Paths, ", ")
-	case *lineage.Query:
-		return step.Original
-	}
-	return ""
+	return fmt.Sprintf("from its snapshot of %d rows", node.Snapshot.Rows)
 }

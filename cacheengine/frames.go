@@ -3,6 +3,7 @@ package cacheengine
 import (
 	"context"
 
+	"github.com/stillframe-dev/stillframe/internal/types"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
@@ -11,17 +12,36 @@ func (s *Session) Define(ctx context.Context, plan *lineage.Plan) (*lineage.Fram
 	if err := s.required(); err != nil {
 		return nil, err
 	}
-	if err := s.engine.snapshots.checkSpace(); err != nil {
-		return nil, err
-	}
 	frame, err := s.bind(ctx, plan)
 	if err != nil {
 		return nil, err
 	}
 	if plan.Op == "frame" {
-		frame = lineage.NewFrame(plan.Op, &lineage.Same{}, frame.Columns, frame)
+		frame = lineage.NewSame(plan.Op, frame)
 	}
-	return frame, s.use(ctx, frame, func() error { return s.graph.Add(frame) })
+	return frame, s.add(ctx, frame)
+}
+
+// add keeps a new frame for the client.
+func (s *Session) add(ctx context.Context, frame *lineage.Frame) error {
+	if err := s.engine.snapshots.checkSpace(); err != nil {
+		return err
+	}
+	return s.use(ctx, frame, func() error { return s.graph.Add(frame) })
+}
+
+// abandon releases a frame that a failed call made, and whose id no client has.
+func (s *Session) abandon(frame *lineage.Frame) {
+	_ = s.Release([]string{frame.ID}) // fails only if the session has ended, and taken the frame with it
+}
+
+// Columns returns the columns of a frame that can be used.
+func (s *Session) Columns(ctx context.Context, id string) ([]types.Column, error) {
+	frame, err := s.frame(id)
+	if err != nil {
+		return nil, err
+	}
+	return frame.Columns, s.use(ctx, frame, func() error { return nil })
 }
 
 // Release records that the client no longer holds the frames.
@@ -36,6 +56,18 @@ func (s *Session) Release(ids []string) error {
 func (s *Session) Lineage(id string) (ancestors []lineage.Ancestor, err error) {
 	err = s.withFrame(id, func(frame *lineage.Frame) error {
 		ancestors = s.graph.Ancestors(frame)
+		if len(s.holds) == 0 || s.graph.Check(frame) != nil {
+			return nil
+		}
+		held := map[string]bool{}
+		for node, key := range s.graph.Reading(frame).Keys() {
+			_, held[node.Frame.ID] = s.holds[key]
+		}
+		for i, ancestor := range ancestors {
+			if held[ancestor.Frame] {
+				ancestors[i].State = lineage.Cached
+			}
+		}
 		return nil
 	})
 	return ancestors, err

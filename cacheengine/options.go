@@ -6,6 +6,7 @@ import (
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/files"
 	"github.com/stillframe-dev/stillframe/internal/types"
 )
 
@@ -18,14 +19,49 @@ type Options struct {
 	TimeZone      string `json:"timeZone"`
 }
 
-const snapshotMode = "snapshot"
+const (
+	snapshotMode = "snapshot"
+	classicMode  = "classic"
+)
+
+// SetOptions applies change to the session's options, and returns them.
+func (s *Session) SetOptions(change func(*Options) error) (options Options, err error) {
+	if err := s.required(); err != nil {
+		return Options{}, err
+	}
+	err = s.locked(func() error {
+		options = s.options
+		if err := change(&options); err != nil || options == s.options {
+			return err
+		}
+		if err := s.engine.checkOptions(&options); err != nil {
+			return err
+		}
+		if s.graph.Len()+len(s.holds) > 0 && (options.CacheMode != s.options.CacheMode || options.TimeZone != s.options.TimeZone) {
+			return fault.InvalidPlan.Errorf("cacheMode and timeZone are fixed once the session has a frame. Set them first, or open another session.")
+		}
+		if err := s.engine.store.Commit(sessionRecords.Put(s.id, sessionRecord{Opened: s.opened, Options: options})); err != nil {
+			return err
+		}
+		s.options = options
+		return nil
+	})
+	return options, err
+}
 
 // checkOptions refuses bad options, and fills in the defaults.
 func (e *Engine) checkOptions(options *Options) error {
 	options.CacheMode = cmp.Or(options.CacheMode, snapshotMode)
 	options.TimeZone = cmp.Or(options.TimeZone, "UTC")
-	if options.CacheMode != snapshotMode {
-		return fault.InvalidPlan.Errorf("%s is not a cacheMode. Use snapshot.", fault.Name(options.CacheMode))
+	if options.CacheMode != snapshotMode && options.CacheMode != classicMode {
+		return fault.InvalidPlan.Errorf("%s is not a cacheMode. Use snapshot or classic.", fault.Name(options.CacheMode))
+	}
+	var err error
+	if options.CheckpointDir, err = files.Clean(cmp.Or(options.CheckpointDir, "/checkpoints")); err != nil {
+		return err
+	}
+	if _, err := e.root.Resolve(options.CheckpointDir); err != nil {
+		return err
 	}
 	conn, err := e.db.Conn(duck.Settings{TimeZone: options.TimeZone})
 	if err != nil {

@@ -48,8 +48,8 @@ func (s *Session) Read(ctx context.Context, plan *lineage.Plan, emit func(messag
 	if err != nil {
 		return err
 	}
-	var r *run
-	if err := s.use(ctx, frame, func() error { r = s.begin(frame); return nil }); err != nil {
+	r, err := s.start(ctx, frame)
+	if err != nil {
 		return err
 	}
 	defer r.end()
@@ -62,10 +62,11 @@ func (s *Session) Read(ctx context.Context, plan *lineage.Plan, emit func(messag
 	if err := r.verify(ctx); err != nil {
 		return err
 	}
-	if served, err := s.engine.tier.serve(whole, emit); served {
+	zone := s.Options().TimeZone
+	if served, err := s.engine.tier.serve(whole, zone, emit); served {
 		return err
 	}
-	fill := s.engine.tier.fill(whole)
+	fill := s.engine.tier.fill(whole, zone)
 	err = r.stream(ctx, fill.body, func(message messages.Message) error {
 		fill.add(message)
 		return emit(message)
@@ -95,4 +96,24 @@ func (r *run) stream(ctx context.Context, allocate messages.Allocator, emit func
 			return array.NewRecordBatch(schema, nil, batch.NumRows()), nil
 		}, allocate, emit)
 	})
+}
+
+// texts runs a frame of one string column.
+func (s *Session) texts(ctx context.Context, frame *lineage.Frame) (texts []*string, err error) {
+	r, err := s.start(ctx, frame)
+	if err != nil {
+		return nil, err
+	}
+	defer r.end()
+	err = r.query(ctx, func(conn *duck.Conn, relation sqlgen.Relation) error {
+		rows, err := conn.Strings(ctx, "SELECT c0, c0 IS NULL FROM ("+relation.Send()+")")
+		texts = make([]*string, len(rows))
+		for i, row := range rows {
+			if row[1] == "false" {
+				texts[i] = &row[0]
+			}
+		}
+		return err
+	})
+	return texts, err
 }

@@ -16,18 +16,45 @@ type run struct {
 	session *Session
 	reading lineage.Reading
 	pinned  []*lineage.Snapshot
+	holds   map[*lineage.Node]hold // in classic mode
 }
 
-// begin starts a run. The caller is inside Session.use.
-func (s *Session) begin(frame *lineage.Frame) *run {
-	r := &run{session: s, reading: s.graph.Reading(frame)}
-	for _, node := range r.reading {
+// start begins an action on a frame. The caller ends the run.
+func (s *Session) start(ctx context.Context, frame *lineage.Frame) (r *run, err error) {
+	if err := s.storeCheckpoints(ctx, frame, noProgress); err != nil {
+		return nil, err
+	}
+	if err := s.use(ctx, frame, func() (err error) { r, err = s.begin(frame); return err }); err != nil {
+		return nil, err
+	}
+	if err := r.useCopies(ctx); err != nil {
+		r.end()
+		return nil, err
+	}
+	return r, nil
+}
+
+// begin fixes what a run reads. The caller is inside Session.use.
+func (s *Session) begin(frame *lineage.Frame) (*run, error) {
+	r, err := s.pin(s.graph.Reading(frame))
+	if err == nil {
+		r.holds = s.held(r.reading)
+	}
+	return r, err
+}
+
+func (s *Session) pin(reading lineage.Reading) (*run, error) {
+	r := &run{session: s, reading: reading}
+	for _, node := range reading {
 		if node.Snapshot != nil {
-			s.engine.snapshots.pin(node.Snapshot)
+			if err := s.engine.snapshots.pin(node.Snapshot); err != nil {
+				r.end()
+				return nil, err
+			}
 			r.pinned = append(r.pinned, node.Snapshot)
 		}
 	}
-	return r
+	return r, nil
 }
 
 func (r *run) end() {
@@ -49,25 +76,22 @@ func (r *run) verify(ctx context.Context) error {
 }
 
 // whole returns the snapshot that has exactly the frame's rows, if there is one.
-func (r *run) whole() *lineage.Snapshot {
-	node := r.reading.Root()
-	for node.Snapshot == nil {
-		if _, same := node.Frame.Step.(*lineage.Same); !same {
-			return nil
-		}
-		node = node.Inputs[0]
-	}
-	return node.Snapshot
+func (r *run) whole() *lineage.Snapshot { return r.reading.Root().Effective().Snapshot }
+
+// scan returns the query and the version of a source, as it is now.
+func (r *run) scan(ctx context.Context, conn *duck.Conn, node *lineage.Node) (source.Scan, error) {
+	return r.session.engine.sources.Scan(ctx, conn, source.Spec(*node.Frame.Step.(*lineage.Scan)), node.Frame.Columns)
 }
+
+func readsSource(node *lineage.Node) bool { return node.IsSource() && node.Snapshot == nil }
 
 // query compiles the frame, with its sources as they are now, and passes it to
 // execute with a connection to run it on.
 func (r *run) query(ctx context.Context, execute func(*duck.Conn, sqlgen.Relation) error) error {
-	engine := r.session.engine
 	if err := r.verify(ctx); err != nil {
 		return err
 	}
-	conn, err := r.session.conn(!slices.ContainsFunc(r.reading, isSource))
+	conn, err := r.session.conn(!slices.ContainsFunc(r.reading, readsSource))
 	if err != nil {
 		return err
 	}
@@ -75,14 +99,18 @@ func (r *run) query(ctx context.Context, execute func(*duck.Conn, sqlgen.Relatio
 
 	leaves := map[*lineage.Node]string{}
 	for _, node := range r.reading {
-		if node.Snapshot != nil {
-			leaves[node] = sqlgen.Restore(engine.snapshots.path(node.Snapshot), node.Frame.Columns)
-		} else if step, ok := node.Frame.Step.(*lineage.Scan); ok {
-			scan, err := engine.sources.Scan(ctx, conn, source.Spec(*step), node.Frame.Columns)
+		if readsSource(node) {
+			scan, err := r.scan(ctx, conn, node)
 			if err != nil {
 				return err
 			}
 			leaves[node] = scan.SQL
+		} else if node.Snapshot != nil {
+			path, err := r.session.engine.snapshots.path(node.Snapshot)
+			if err != nil {
+				return err
+			}
+			leaves[node] = sqlgen.Restore(path, node.Frame.Columns, node.Snapshot.Path != "")
 		}
 	}
 	relation, err := sqlgen.Compile(r.reading, leaves)
@@ -98,7 +126,15 @@ func (r *run) query(ctx context.Context, execute func(*duck.Conn, sqlgen.Relatio
 	return err
 }
 
-func isSource(node *lineage.Node) bool {
-	_, scan := node.Frame.Step.(*lineage.Scan)
-	return scan && node.Snapshot == nil
+// store writes the run's rows to a new snapshot, which no record points to yet.
+// With a public path, clients can read the file there.
+func (r *run) store(ctx context.Context, public string, progress Progress) (snapshot *lineage.Snapshot, err error) {
+	err = r.query(ctx, func(conn *duck.Conn, relation sqlgen.Relation) (err error) {
+		defer every(progressEvery, func() { progress(conn.Progress()) })()
+		snapshot, err = r.session.engine.snapshots.create(ctx, public, func(ctx context.Context, path string) (int64, error) {
+			return conn.Exec(ctx, relation.Store(path, public != ""))
+		})
+		return err
+	})
+	return snapshot, err
 }

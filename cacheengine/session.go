@@ -2,6 +2,7 @@ package cacheengine
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -27,6 +28,7 @@ type Session struct {
 	options  Options
 	graph    *lineage.Graph
 	jobs     map[*lineage.Frame]*job // the frames that are being cached
+	holds    map[string]hold         // in classic mode, by the keys of plans
 	calls    int
 	lastUsed time.Time
 }
@@ -34,7 +36,8 @@ type Session struct {
 func (e *Engine) newSession(id string, record sessionRecord) *Session {
 	s := &Session{
 		engine: e, id: id, opened: record.Opened, options: record.Options,
-		graph: lineage.NewGraph(e.graphConfig(), id), jobs: map[*lineage.Frame]*job{}, lastUsed: e.config.Now(),
+		graph: lineage.NewGraph(e.graphConfig(), id), jobs: map[*lineage.Frame]*job{}, holds: map[string]hold{},
+		lastUsed: e.config.Now(),
 	}
 	s.life, s.stop = context.WithCancelCause(e.life)
 	return s
@@ -83,7 +86,11 @@ func (s *Session) endIf(due func() bool) error {
 			return false, err
 		}
 		s.stop(errExpired)
-		return true, s.graph.Clear()
+		err := s.graph.Clear()
+		for key := range s.holds {
+			err = errors.Join(err, s.dropHold(key))
+		}
+		return true, err
 	}()
 	if ended {
 		s.engine.forget(s)

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
@@ -128,9 +129,25 @@ func (e *Engine) restoreSessions() ([]*lineage.Snapshot, error) {
 	if err := lineage.Load(e.store, graphs); err != nil {
 		return nil, err
 	}
-	var snapshots []*lineage.Snapshot
+	var stale []kv.Change
+	if err := holdRecords.Scan(e.store, "", func(key string, h hold) error {
+		id, plan, _ := strings.Cut(key, "/")
+		if s := e.sessions[id]; s != nil {
+			s.holds[plan] = h
+			e.copies.hold(h.Copy)
+		} else {
+			stale = append(stale, holdRecords.Delete(key))
+		}
+		return nil
+	}); err != nil {
+		return nil, err
+	}
+	snapshots, err := e.copies.restore()
+	if err != nil {
+		return nil, err
+	}
 	for _, graph := range graphs {
 		snapshots = append(snapshots, graph.Snapshots()...)
 	}
-	return snapshots, nil
+	return snapshots, e.store.Write(stale...)
 }

@@ -20,21 +20,23 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/files"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
 // snapshots owns the folder of snapshot files. A file never changes, and is
-// deleted when its last reference goes: its frame has one, and so has each run
-// that reads it.
+// deleted when its last reference goes: each frame that has it holds one, and so
+// does each run that reads it. A checkpoint among clients' files is not deleted.
 type snapshots struct {
 	dir       string
+	root      *files.Root
 	minFree   int64
 	onDelete  func(*lineage.Snapshot)
 	log       *slog.Logger
 	deletions sync.WaitGroup
 
 	mu    sync.Mutex
-	files map[*lineage.Snapshot]*file
+	files map[string]*file // by Snapshot.File
 }
 
 type file struct {
@@ -45,24 +47,24 @@ type file struct {
 	verified time.Time
 }
 
-func newSnapshots(dir string, minFree int64, onDelete func(*lineage.Snapshot), log *slog.Logger) *snapshots {
-	return &snapshots{dir: dir, minFree: minFree, onDelete: onDelete, log: log, files: map[*lineage.Snapshot]*file{}}
-}
-
-func (s *snapshots) path(snapshot *lineage.Snapshot) string {
-	return filepath.Join(s.dir, snapshot.File)
+func (s *snapshots) path(snapshot *lineage.Snapshot) (string, error) {
+	if snapshot.Path != "" {
+		return s.root.Resolve(snapshot.Path)
+	}
+	return filepath.Join(s.dir, snapshot.File), nil
 }
 
 // sweep takes on the snapshots that have records, and deletes every other file.
 func (s *snapshots) sweep(live []*lineage.Snapshot) error {
-	recorded := make(map[string]bool, len(live))
 	for _, snapshot := range live {
-		s.files[snapshot] = &file{refs: 1}
-		recorded[snapshot.File] = true
+		if s.files[snapshot.File] == nil {
+			s.files[snapshot.File] = &file{}
+		}
+		s.files[snapshot.File].refs++
 	}
 	entries, err := os.ReadDir(s.dir)
 	for _, entry := range entries {
-		if !recorded[entry.Name()] {
+		if s.files[entry.Name()] == nil {
 			err = errors.Join(err, os.Remove(filepath.Join(s.dir, entry.Name())))
 		}
 	}
@@ -70,16 +72,18 @@ func (s *snapshots) sweep(live []*lineage.Snapshot) error {
 }
 
 // create has write make a file, and returns it, durable and with one reference.
-// On failure no file is left. The name is random, so no query can guess it.
-func (s *snapshots) create(ctx context.Context, write func(ctx context.Context, path string) (rows int64, err error)) (_ *lineage.Snapshot, err error) {
+// On failure no file is left. The name is random, so no query can guess it. With
+// a public path, the finished file is moved there.
+func (s *snapshots) create(ctx context.Context, public string, write func(ctx context.Context, path string) (rows int64, err error)) (_ *lineage.Snapshot, err error) {
 	snapshot := &lineage.Snapshot{File: strings.ToLower(rand.Text()) + ".parquet"}
+	path := filepath.Join(s.dir, snapshot.File)
 	defer func() {
 		if err != nil {
 			s.remove(snapshot)
 		}
 	}()
 	if err := s.whileSpaceLasts(ctx, func(ctx context.Context) (err error) {
-		snapshot.Rows, err = write(ctx, s.path(snapshot))
+		snapshot.Rows, err = write(ctx, path)
 		return err
 	}); err != nil {
 		return nil, err
@@ -87,29 +91,31 @@ func (s *snapshots) create(ctx context.Context, write func(ctx context.Context, 
 
 	var group errgroup.Group
 	var info fs.FileInfo
-	group.Go(func() error { return syncPath(s.path(snapshot)) })
-	group.Go(func() error { return syncPath(s.dir) })
+	group.Go(func() error { return files.Sync(path) })
+	group.Go(func() error { return files.Sync(s.dir) })
 	group.Go(func() (err error) {
-		info, snapshot.Checksum, err = checksum(ctx, s.path(snapshot))
+		info, snapshot.Checksum, err = checksum(ctx, path)
 		return err
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
 	snapshot.Bytes = info.Size()
+	if public != "" {
+		to, err := s.root.Resolve(public)
+		if err != nil {
+			return nil, err
+		}
+		if err := files.Publish(path, to); err != nil {
+			return nil, s.root.WriteFailed(public, err)
+		}
+		snapshot.Path = public
+	}
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.files[snapshot] = &file{refs: 1, verified: info.ModTime()}
+	s.files[snapshot.File] = &file{refs: 1, verified: info.ModTime()}
 	return snapshot, nil
-}
-
-func syncPath(path string) error {
-	f, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(f.Sync(), f.Close())
 }
 
 func checksum(ctx context.Context, path string) (fs.FileInfo, uint64, error) {
@@ -134,19 +140,23 @@ func checksum(ctx context.Context, path string) (fs.FileInfo, uint64, error) {
 // verify checks a pinned snapshot against its record. It reads the file the
 // first time after a start, and again whenever the file's size or time changes.
 func (s *snapshots) verify(ctx context.Context, frame string, snapshot *lineage.Snapshot) error {
+	path, err := s.path(snapshot)
+	if err != nil {
+		return err
+	}
 	s.mu.Lock()
-	f := s.files[snapshot]
+	f := s.files[snapshot.File]
 	s.mu.Unlock()
 	f.mu.Lock()
 	defer f.mu.Unlock()
 
-	info, err := os.Stat(s.path(snapshot))
+	info, err := os.Stat(path)
 	if err == nil && info.Size() == snapshot.Bytes {
 		if info.ModTime().Equal(f.verified) {
 			return nil
 		}
 		var sum uint64
-		if info, sum, err = checksum(ctx, s.path(snapshot)); err == nil && sum == snapshot.Checksum {
+		if info, sum, err = checksum(ctx, path); err == nil && sum == snapshot.Checksum {
 			f.verified = info.ModTime()
 			return nil
 		}
@@ -154,24 +164,31 @@ func (s *snapshots) verify(ctx context.Context, frame string, snapshot *lineage.
 	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.EIO) {
 		return err // says nothing about the file
 	}
-	s.log.Error("a snapshot's file is missing or damaged", "file", s.path(snapshot), "error", err)
+	s.log.Error("a snapshot's file is missing or damaged", "file", path, "error", err)
 	return fault.SnapshotLost.Errorf("The stored rows of frame %s are missing or damaged. Unpersist it, and build and cache it again.", frame)
 }
 
-func (s *snapshots) pin(snapshot *lineage.Snapshot) {
+// pin adds a reference. It fails only for a frame that has just been deleted.
+func (s *snapshots) pin(snapshot *lineage.Snapshot) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.files[snapshot].refs++
+	f := s.files[snapshot.File]
+	if f == nil {
+		return fault.FrameNotFound.Errorf("A frame was released while this call was using it.")
+	}
+	f.refs++
+	return nil
 }
 
 // release drops a reference. After the last, the file is deleted in the background.
 func (s *snapshots) release(snapshot *lineage.Snapshot) {
-	if s.unref(snapshot) {
+	if s.unref(snapshot) && snapshot.Path == "" {
 		s.deletions.Go(func() { s.remove(snapshot) })
 	}
 }
 
-// discard deletes, at once, a snapshot that was created but never recorded.
+// discard drops the reference that create gave. If no frame has taken the
+// snapshot, its file is gone when discard returns.
 func (s *snapshots) discard(snapshot *lineage.Snapshot) {
 	if s.unref(snapshot) {
 		s.remove(snapshot)
@@ -181,17 +198,21 @@ func (s *snapshots) discard(snapshot *lineage.Snapshot) {
 func (s *snapshots) unref(snapshot *lineage.Snapshot) (last bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	f := s.files[snapshot]
+	f := s.files[snapshot.File]
 	if f.refs--; f.refs == 0 {
-		delete(s.files, snapshot)
+		delete(s.files, snapshot.File)
+		s.onDelete(snapshot)
 	}
 	return f.refs == 0
 }
 
 func (s *snapshots) remove(snapshot *lineage.Snapshot) {
-	s.onDelete(snapshot)
-	if err := os.Remove(s.path(snapshot)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		s.log.Error("cannot delete a snapshot's file; the next start will", "error", err)
+	path, err := s.path(snapshot)
+	if err == nil {
+		err = os.Remove(path)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		s.log.Error("cannot delete a snapshot's file", "error", err)
 	}
 }
 

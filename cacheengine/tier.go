@@ -20,12 +20,13 @@ type tier struct {
 
 	mu      sync.Mutex
 	used    int64
-	entries map[*lineage.Snapshot]*entry
+	entries map[string]*entry
 	byUse   list.List // of *entry, most recently used first
 }
 
 type entry struct {
 	snapshot *lineage.Snapshot
+	zone     string             // which the schema names
 	messages []messages.Message // fixed once complete
 	bytes    int64
 	complete bool
@@ -34,14 +35,14 @@ type entry struct {
 }
 
 func newTier(budget int64) *tier {
-	return &tier{budget: budget, entries: map[*lineage.Snapshot]*entry{}}
+	return &tier{budget: budget, entries: map[string]*entry{}}
 }
 
 // serve emits a snapshot's messages, if the tier has them.
-func (t *tier) serve(snapshot *lineage.Snapshot, emit func(messages.Message) error) (served bool, err error) {
+func (t *tier) serve(snapshot *lineage.Snapshot, zone string, emit func(messages.Message) error) (served bool, err error) {
 	t.mu.Lock()
-	e := t.entries[snapshot]
-	if e == nil || !e.complete {
+	e := t.entries[snapshot.File]
+	if e == nil || !e.complete || e.zone != zone {
 		t.mu.Unlock()
 		return false, nil
 	}
@@ -65,13 +66,13 @@ func (t *tier) serve(snapshot *lineage.Snapshot, emit func(messages.Message) err
 func (t *tier) forget(snapshot *lineage.Snapshot) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if e := t.entries[snapshot]; e != nil {
+	if e := t.entries[snapshot.File]; e != nil {
 		t.remove(e)
 	}
 }
 
 func (t *tier) remove(e *entry) {
-	delete(t.entries, e.snapshot)
+	delete(t.entries, e.snapshot.File)
 	t.byUse.Remove(e.position)
 	t.used -= e.bytes
 }
@@ -94,14 +95,14 @@ type filling struct {
 	rows  int64
 }
 
-func (t *tier) fill(snapshot *lineage.Snapshot) *filling {
+func (t *tier) fill(snapshot *lineage.Snapshot, zone string) *filling {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	f := &filling{tier: t}
-	if t.entries[snapshot] == nil {
-		f.entry = &entry{snapshot: snapshot, users: 1}
+	if t.entries[snapshot.File] == nil {
+		f.entry = &entry{snapshot: snapshot, zone: zone, users: 1}
 		f.entry.position = t.byUse.PushFront(f.entry)
-		t.entries[snapshot] = f.entry
+		t.entries[snapshot.File] = f.entry
 	}
 	return f
 }
@@ -115,10 +116,11 @@ func (f *filling) body(size int) mem.Buffer {
 	return make(mem.SliceBuffer, size)
 }
 
-func (f *filling) add(message messages.Message) {
+// add reports whether the message was kept.
+func (f *filling) add(message messages.Message) bool {
 	e, t := f.entry, f.tier
 	if e == nil {
-		return
+		return false
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -129,11 +131,12 @@ func (f *filling) add(message messages.Message) {
 	if tooLarge || !t.makeRoom(bytes) {
 		t.remove(e)
 		f.entry = nil
-		return
+		return false
 	}
 	e.messages = append(e.messages, message)
 	e.bytes += bytes
 	t.used += bytes
+	return true
 }
 
 func (f *filling) finish(complete bool) {

@@ -19,6 +19,8 @@ import (
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
+const opUpload = "upload"
+
 // Upload stores a client's batches as a frame of the session, all or nothing.
 func (s *Session) Upload(ctx context.Context, batches array.RecordReader) (*lineage.Frame, error) {
 	if err := s.required(); err != nil {
@@ -49,12 +51,9 @@ func (s *Session) Upload(ctx context.Context, batches array.RecordReader) (*line
 	if err != nil {
 		return nil, err
 	}
-	frame := lineage.NewStoredFrame("upload", columns, snapshot)
-	if err := s.locked(func() error { return s.graph.Add(frame) }); err != nil {
-		s.engine.snapshots.discard(snapshot)
-		return nil, err
-	}
-	return frame, nil
+	defer s.engine.snapshots.discard(snapshot)
+	frame := lineage.NewStoredFrame(opUpload, columns, snapshot)
+	return frame, s.locked(func() error { return s.graph.Add(frame) })
 }
 
 // BrokenUpload is the error for a stream that is not valid Arrow data.
@@ -137,8 +136,11 @@ func (s *Session) storeBatches(ctx context.Context, batches array.RecordReader, 
 			columns[i].Name = named.Field(i).Name
 		}
 		query, columns = sqlgen.Settle(query, columns, false)
-		snapshot, err = s.engine.snapshots.create(ctx, func(ctx context.Context, path string) (int64, error) {
-			return conn.Exec(ctx, sqlgen.Subquery(query, columns).Store(path))
+		for i := range columns {
+			columns[i].NotNull = !named.Field(i).Nullable
+		}
+		snapshot, err = s.engine.snapshots.create(ctx, "", func(ctx context.Context, path string) (int64, error) {
+			return conn.Exec(ctx, sqlgen.Subquery(query, columns).Store(path, false))
 		})
 		return err
 	})

@@ -4,15 +4,20 @@ import (
 	"encoding/json"
 
 	"github.com/stillframe-dev/stillframe/cacheengine"
+	"github.com/stillframe-dev/stillframe/internal/expr"
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/types"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
 var actions = []action{
 	newAction("openSession", "Start a session. {options?} -> {session, expiresAt, idleSeconds}", openSession),
 	newAction("keepAlive", "Keep the session from going idle. {} -> {}", keepAlive),
+	newAction("setOptions", "Change options of the session. {options?} -> {options}", setOptions),
 	newAction("endSession", "End the session, and free all that it holds. {} -> {}", endSession),
 	newAction("define", "Make a new frame. {plan} -> {frame, columns}", define),
+	newAction("execute", "Run a statement. A query is only defined. {statement, params?, inputs?, dialect?} -> {frame, columns}", execute),
+	newAction("schema", "Give a schema as Spark's JSON. {frame | ddl} -> {schema}", schema),
 	newAction("release", "Say that the client no longer holds these frames. {frames} -> {}", release),
 	newAction("cache", "Compute a frame and freeze it as a snapshot. {frame | plan, storageLevel?} -> {frame, storageLevel, rows, bytes}", cache),
 	newAction("persist", "The same as cache. {frame | plan, storageLevel?} -> {frame, storageLevel, rows, bytes}", cache),
@@ -20,6 +25,16 @@ var actions = []action{
 	newAction("storageLevel", "Tell whether a frame is cached. {frame} -> {storageLevel}", storageLevel),
 	newAction("lineage", "List a frame and its ancestors. {frame} -> {frames}", listLineage),
 	newAction("explain", "Tell what reading a frame would read. {frame} -> {snapshots, sources, text}", explain),
+	newAction("checkpoint", "Make a frame with the same rows and no lineage. {frame, eager?, local?} -> {frame, columns, path}", checkpoint),
+	newAction("listCheckpoints", "List the session's checkpoint folder. {} -> {checkpoints}", listCheckpoints),
+	newAction("deleteCheckpoint", "Delete a checkpoint's file. {path} -> {}", deleteCheckpoint),
+	newAction("createView", "Give a frame a name. {name, frame, global?, replace?} -> {}", createView),
+	newAction("dropView", "Remove a view. {name, global?} -> {dropped}", dropView),
+	newAction("listTables", "List tables and views. {schema?} -> {tables}", listTables),
+	newAction("cacheTable", "Cache the frame behind a view. {name, storageLevel?} -> {}", cacheTable),
+	newAction("uncacheTable", "Unpersist the frame behind a view. {name} -> {}", uncacheTable),
+	newAction("isCached", "Tell whether the frame behind a view is cached. {name} -> {cached}", isCached),
+	newAction("clearCache", "Unpersist all that the session has cached. {} -> {}", clearCache),
 }
 
 type frameBody struct {
@@ -33,6 +48,20 @@ func openSession(r request, body struct {
 },
 ) (any, error) {
 	return r.engine.OpenSession(body.Options)
+}
+
+func setOptions(r request, body struct {
+	common
+	Options json.RawMessage `json:"options"`
+},
+) (any, error) {
+	options, err := r.session.SetOptions(func(options *cacheengine.Options) error {
+		if body.Options == nil {
+			return nil
+		}
+		return lineage.DecodeJSON(body.Options, options, "options")
+	})
+	return object{"options": options}, err
 }
 
 func keepAlive(request, common) (any, error) { return object{}, nil }
@@ -56,6 +85,42 @@ func define(r request, body struct {
 		return nil, err
 	}
 	return defined(frame), nil
+}
+
+func execute(r request, body struct {
+	common
+	Statement string          `json:"statement"`
+	Dialect   string          `json:"dialect"`
+	Params    json.RawMessage `json:"params"`
+	Inputs    json.RawMessage `json:"inputs"`
+},
+) (any, error) {
+	text, err := json.Marshal(object{"op": "sql", "query": body.Statement, "dialect": body.Dialect, "params": body.Params, "inputs": body.Inputs})
+	if err != nil {
+		return nil, err
+	}
+	plan, err := lineage.ParsePlan(text)
+	if err != nil {
+		return nil, err
+	}
+	frame, err := r.session.Define(r.ctx, plan)
+	if err != nil {
+		return nil, err
+	}
+	return defined(frame), nil
+}
+
+func schema(r request, body struct {
+	frameBody
+	DDL string `json:"ddl"`
+},
+) (any, error) {
+	if body.Frame == "" {
+		t, err := expr.ParseSchema(body.DDL)
+		return object{"schema": expr.TypeJSON(t)}, err
+	}
+	columns, err := r.session.Columns(r.ctx, body.Frame)
+	return object{"schema": expr.TypeJSON(types.StructOf(columns...))}, err
 }
 
 // defined describes a new frame to its client.
@@ -118,3 +183,33 @@ func listLineage(r request, body frameBody) (any, error) {
 }
 
 func explain(r request, body frameBody) (any, error) { return r.session.Explain(r.ctx, body.Frame) }
+
+func checkpoint(r request, body struct {
+	frameBody
+	Eager *bool `json:"eager"`
+	Local bool  `json:"local"`
+},
+) (any, error) {
+	frame, path, err := r.session.Checkpoint(r.ctx, body.Frame, body.Eager == nil || *body.Eager, body.Local, r.progress(body.common))
+	if err != nil {
+		return nil, err
+	}
+	result := defined(frame)
+	if result["path"] = path; body.Local {
+		result["path"] = nil
+	}
+	return result, nil
+}
+
+func listCheckpoints(r request, _ common) (any, error) {
+	checkpoints, err := r.session.ListCheckpoints()
+	return object{"checkpoints": checkpoints}, err
+}
+
+func deleteCheckpoint(r request, body struct {
+	common
+	Path string `json:"path"`
+},
+) (any, error) {
+	return object{}, r.session.DeleteCheckpoint(body.Path)
+}

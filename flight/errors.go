@@ -24,6 +24,7 @@ var classCodes = map[fault.Class]codes.Code{
 	fault.UnresolvedColumn:      codes.InvalidArgument,
 	fault.UnsupportedSchema:     codes.InvalidArgument,
 	fault.StatementNotSupported: codes.InvalidArgument,
+	fault.AlreadyExists:         codes.AlreadyExists,
 	fault.InvalidPlan:           codes.InvalidArgument,
 	fault.QueryFailed:           codes.InvalidArgument,
 	fault.SessionRequired:       codes.Unauthenticated,

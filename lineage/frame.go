@@ -2,7 +2,9 @@ package lineage
 
 import (
 	"crypto/rand"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/stillframe-dev/stillframe/internal/types"
 )
@@ -15,6 +17,10 @@ type Frame struct {
 	Op      string
 	Columns []types.Column
 	Step    Step
+	Traits
+
+	digestOnce sync.Once
+	ownDigest  string
 
 	inputIDs []string
 	inputs   []*Frame // nil in a tombstone, which keeps nothing alive
@@ -28,6 +34,25 @@ type Frame struct {
 	measuredAt uint64
 	depth      int
 	tombstone  *Frame
+}
+
+// Traits are what is known of a frame besides its step and its columns.
+type Traits struct {
+	// Qualifiers holds the alias or table name that each column can be named
+	// through. It is nil if no column has one.
+	Qualifiers []string `json:"qualifiers,omitempty"`
+	// Volatile is set if the step can give other rows from the same input.
+	Volatile bool `json:"volatile,omitempty"`
+	// Detail says, for people, what the operation does.
+	Detail string `json:"detail,omitempty"`
+}
+
+// Qualifier returns the qualifier of the column at a position, or "".
+func (t Traits) Qualifier(position int) string {
+	if t.Qualifiers == nil {
+		return ""
+	}
+	return t.Qualifiers[position]
 }
 
 // place says where a frame is in its life.
@@ -51,7 +76,10 @@ const (
 
 // Snapshot is the record of a frame's stored rows.
 type Snapshot struct {
+	// File is a name that no other snapshot has. It is the file's name too, unless
+	// there is a Path: a checkpoint lives among clients' files, and outlives its frame.
 	File     string `json:"file"`
+	Path     string `json:"path,omitempty"`
 	Rows     int64  `json:"rows"`
 	Bytes    int64  `json:"bytes"`
 	Checksum uint64 `json:"checksum"`
@@ -69,6 +97,20 @@ func NewFrame(op string, step Step, columns []types.Column, inputs ...*Frame) *F
 	return frame
 }
 
+// NewSame makes a frame that is derived from another, and has the same rows.
+func NewSame(op string, input *Frame) *Frame {
+	frame := NewFrame(op, &Same{}, input.Columns, input)
+	frame.Qualifiers = input.Qualifiers
+	return frame
+}
+
+// NewAlias is NewSame, with a name that the columns can be named through.
+func NewAlias(op, name string, input *Frame) *Frame {
+	frame := NewSame(op, input)
+	frame.Qualifiers, frame.Detail = slices.Repeat([]string{name}, len(frame.Columns)), name
+	return frame
+}
+
 // NewStoredFrame makes a frame that has no lineage, only stored rows.
 func NewStoredFrame(op string, columns []types.Column, snapshot *Snapshot) *Frame {
 	frame := NewFrame(op, &Stored{}, columns)
@@ -81,3 +123,11 @@ func (f *Frame) State() State { return f.state }
 
 // Snapshot returns the frame's own stored rows, or nil.
 func (f *Frame) Snapshot() *Snapshot { return f.snapshot }
+
+// Inputs returns the frames that a frame reads: none, once it has stored rows.
+func (f *Frame) Inputs() []*Frame {
+	if f.snapshot != nil {
+		return nil
+	}
+	return f.inputs
+}

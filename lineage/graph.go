@@ -11,11 +11,12 @@ import (
 //   - A change is in the store before it is in memory, so a failed write changes nothing.
 //   - A frame stays while a client holds it, it is cached, or something holds it
 //     (Frame.holds). A frame holds its inputs until it is destroyed.
-//   - A snapshot is handed to Config.Free once, after no record points to it.
+//   - A snapshot is handed to Config.Free only after its frame's record stops pointing to it.
 type Graph struct {
 	Config
 	session string
 	frames  map[string]*Frame
+	views   map[string]View
 	// epoch rises whenever a frame's state changes, and so outdates all measures.
 	epoch uint64
 }
@@ -24,13 +25,15 @@ type Graph struct {
 type Config struct {
 	Store     *kv.Store
 	MaxFrames int
-	// Free takes each snapshot that no frame has any more.
-	Free func(*Snapshot)
+	// Retain is called for the snapshot of each frame that is added with one, and
+	// Free for each snapshot that a frame no longer has.
+	Retain func(*Snapshot) error
+	Free   func(*Snapshot)
 }
 
 // NewGraph returns the empty graph of a session.
 func NewGraph(config Config, session string) *Graph {
-	return &Graph{Config: config, session: session, frames: map[string]*Frame{}, epoch: 1}
+	return &Graph{Config: config, session: session, frames: map[string]*Frame{}, views: map[string]View{}, epoch: 1}
 }
 
 // Len returns the number of frames, tombstones included.
@@ -81,17 +84,33 @@ func (g *Graph) Add(frame *Frame) error {
 	for i, f := range fresh {
 		changes[i] = g.put(f.record())
 	}
-	write := g.Store.Write
-	if frame.snapshot != nil {
-		write = g.Store.Commit
-	}
-	if err := write(changes...); err != nil {
+	if err := g.writeNew(fresh, changes); err != nil {
 		return err
 	}
 	for _, f := range fresh {
 		g.keep(f)
 	}
 	return nil
+}
+
+// writeNew stores the records of new frames, durably if any has stored rows.
+func (g *Graph) writeNew(fresh []*Frame, changes []kv.Change) (err error) {
+	write := g.Store.Write
+	for _, frame := range fresh {
+		if frame.snapshot == nil {
+			continue
+		}
+		if err := g.Retain(frame.snapshot); err != nil {
+			return err
+		}
+		defer func() {
+			if err != nil {
+				g.Free(frame.snapshot)
+			}
+		}()
+		write = g.Store.Commit
+	}
+	return write(changes...)
 }
 
 func (g *Graph) keep(frame *Frame) {
@@ -109,9 +128,35 @@ func (g *Graph) Cache(frame *Frame, snapshot *Snapshot) error {
 	if err := g.Store.Commit(g.put(record)); err != nil {
 		return err
 	}
+	if frame.snapshot != nil && frame.snapshot != snapshot {
+		g.Free(frame.snapshot)
+	}
 	frame.state, frame.snapshot = Cached, snapshot
 	g.epoch++
 	return nil
+}
+
+// Cut records, durably, that a frame is this snapshot and has no lineage.
+func (g *Graph) Cut(frame *Frame, snapshot *Snapshot) error {
+	record := frame.record()
+	record.Snapshot, record.Inputs = snapshot, nil
+	if err := g.Store.Commit(g.put(record)); err != nil {
+		return err
+	}
+	frame.snapshot, frame.inputIDs = snapshot, nil
+	_ = g.detach(frame) // the cut stands, and the next start collects what this could not
+	return nil
+}
+
+// detach lets go of a frame's inputs, after a change that makes them needless.
+func (g *Graph) detach(frame *Frame) error {
+	inputs := frame.inputs
+	frame.inputs = nil
+	g.epoch++
+	for _, input := range inputs {
+		input.holds--
+	}
+	return g.collect(append([]*Frame{frame}, inputs...))
 }
 
 // Destroy turns a cached frame into a tombstone, durably. It does nothing to any other.
@@ -125,13 +170,8 @@ func (g *Graph) Destroy(frame *Frame) error {
 		return err
 	}
 	g.Free(frame.snapshot)
-	inputs := frame.inputs
-	frame.state, frame.snapshot, frame.inputs = Destroyed, nil, nil
-	g.epoch++
-	for _, input := range inputs {
-		input.holds--
-	}
-	return g.collect(append([]*Frame{frame}, inputs...))
+	frame.state, frame.snapshot = Destroyed, nil
+	return g.detach(frame)
 }
 
 // Release records that no client holds the frames. Unknown ids are ignored, so
@@ -193,6 +233,16 @@ func (g *Graph) collect(candidates []*Frame) error {
 	return nil
 }
 
+// Cached returns the frames that are cached.
+func (g *Graph) Cached() (cached []*Frame) {
+	for _, frame := range g.frames {
+		if frame.state == Cached {
+			cached = append(cached, frame)
+		}
+	}
+	return cached
+}
+
 // Snapshots returns the snapshots of all frames.
 func (g *Graph) Snapshots() []*Snapshot {
 	var snapshots []*Snapshot
@@ -215,6 +265,10 @@ func (g *Graph) Clear() error {
 		frame.place = deleted
 		changes = append(changes, g.erase(id)...)
 	}
+	for name := range g.views {
+		changes = append(changes, views.Delete(g.key(name)))
+	}
 	clear(g.frames)
+	clear(g.views)
 	return g.Store.Write(changes...)
 }

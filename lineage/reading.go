@@ -47,7 +47,7 @@ func (g *Graph) measure(frame *Frame) {
 // touch it, so it can be used without the graph's lock.
 type Node struct {
 	Frame *Frame
-	// Snapshot, if set, is read in place of the frame's step, and there are no Inputs.
+	// Snapshot, if set, is read in place of the frame's step and its inputs.
 	Snapshot *Snapshot
 	Inputs   []*Node
 }
@@ -60,25 +60,62 @@ func (r Reading) Root() *Node { return r[len(r)-1] }
 
 // Reading walks from a frame that passed Check to its snapshots and sources.
 func (g *Graph) Reading(frame *Frame) Reading {
-	var reading Reading
 	nodes := map[*Frame]*Node{}
 	var visit func(*Frame) *Node
 	visit = func(f *Frame) *Node {
-		if node, ok := nodes[f]; ok {
-			return node
-		}
-		node := &Node{Frame: f, Snapshot: f.snapshot}
-		if f.snapshot == nil {
-			for _, input := range f.inputs {
-				node.Inputs = append(node.Inputs, visit(input))
+		if nodes[f] == nil {
+			nodes[f] = &Node{Frame: f, Snapshot: f.snapshot}
+			for _, input := range f.Inputs() {
+				nodes[f].Inputs = append(nodes[f].Inputs, visit(input))
 			}
 		}
-		nodes[f] = node
-		reading = append(reading, node)
-		return node
+		return nodes[f]
 	}
-	visit(frame)
+	return visit(frame).Reading()
+}
+
+// Reading lists a node and all that it reads.
+func (n *Node) Reading() (reading Reading) {
+	seen := map[*Node]bool{}
+	var visit func(*Node)
+	visit = func(node *Node) {
+		if seen[node] {
+			return
+		}
+		seen[node] = true
+		if node.Snapshot == nil {
+			for _, input := range node.Inputs {
+				visit(input)
+			}
+		}
+		reading = append(reading, node)
+	}
+	visit(n)
 	return reading
+}
+
+// Effective returns the node that gives this one's rows, past steps that only pass them on.
+func (n *Node) Effective() *Node {
+	for {
+		if _, same := n.Frame.Step.(*Same); !same || n.Snapshot != nil {
+			return n
+		}
+		n = n.Inputs[0]
+	}
+}
+
+// IsSource reports whether the node's step reads something outside the session.
+func (n *Node) IsSource() bool {
+	_, scan := n.Frame.Step.(*Scan)
+	return scan
+}
+
+// PendingCheckpoint returns the checkpoint that the node is, if its rows are not stored yet.
+func (n *Node) PendingCheckpoint() *Checkpoint {
+	if same, ok := n.Frame.Step.(*Same); ok && n.Snapshot == nil {
+		return same.Checkpoint
+	}
+	return nil
 }
 
 // Ancestor is a frame as a lineage lists it.

@@ -19,14 +19,15 @@ var (
 )
 
 type frameRecord struct {
-	ID       string         `json:"-"`
-	Op       string         `json:"op"`
-	Inputs   []string       `json:"inputs,omitempty"`
-	Columns  []types.Column `json:"columns"`
-	Step     storedStep     `json:"step"`
-	State    State          `json:"state"`
-	Snapshot *Snapshot      `json:"snapshot,omitempty"`
-	Released bool           `json:"released,omitempty"`
+	ID      string         `json:"-"`
+	Op      string         `json:"op"`
+	Inputs  []string       `json:"inputs,omitempty"`
+	Columns []types.Column `json:"columns"`
+	Step    storedStep     `json:"step"`
+	Traits
+	State    State     `json:"state"`
+	Snapshot *Snapshot `json:"snapshot,omitempty"`
+	Released bool      `json:"released,omitempty"`
 }
 
 // storedStep is a Step as JSON: an object whose one key is the step's kind.
@@ -52,7 +53,7 @@ func (s *storedStep) UnmarshalJSON(data []byte) error {
 
 func (f *Frame) record() frameRecord {
 	return frameRecord{
-		ID: f.ID, Op: f.Op, Inputs: f.inputIDs, Columns: f.Columns, Step: storedStep{f.Step},
+		ID: f.ID, Op: f.Op, Inputs: f.inputIDs, Columns: f.Columns, Step: storedStep{f.Step}, Traits: f.Traits,
 		State: f.state, Snapshot: f.snapshot, Released: f.released,
 	}
 }
@@ -74,7 +75,7 @@ func Load(store *kv.Store, graphs map[string]*Graph) error {
 		session, id, _ := strings.Cut(key, "/")
 		if g, ok := graphs[session]; ok {
 			g.frames[id] = &Frame{
-				ID: id, Op: r.Op, Columns: r.Columns, Step: r.Step.Step, inputIDs: r.Inputs,
+				ID: id, Op: r.Op, Columns: r.Columns, Step: r.Step.Step, Traits: r.Traits, inputIDs: r.Inputs,
 				state: r.State, snapshot: r.Snapshot, released: r.Released,
 			}
 		} else {
@@ -96,13 +97,26 @@ func Load(store *kv.Store, graphs map[string]*Graph) error {
 		return err
 	}
 	for _, g := range graphs {
-		all := slices.Collect(maps.Values(g.frames))
-		for _, frame := range all {
+		for _, frame := range g.frames {
 			stale = g.link(frame, stale)
 		}
+	}
+	if err := views.Scan(store, "", func(key string, view View) error {
+		session, name, _ := strings.Cut(key, "/")
+		if g, ok := graphs[session]; ok && g.frames[view.Frame] != nil {
+			g.views[name] = view
+			g.Hold(g.frames[view.Frame])
+		} else {
+			stale = append(stale, views.Delete(key))
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	for _, g := range graphs {
 		free := g.Free
 		g.Free = func(*Snapshot) {}
-		err := g.collect(all)
+		err := g.collect(slices.Collect(maps.Values(g.frames)))
 		g.Free = free
 		if err != nil {
 			return err

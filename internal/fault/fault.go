@@ -22,6 +22,7 @@ const (
 	UnresolvedColumn      Class = "UNRESOLVED_COLUMN"
 	UnsupportedSchema     Class = "CACHE_UNSUPPORTED_SCHEMA"
 	StatementNotSupported Class = "CACHE_STATEMENT_NOT_SUPPORTED"
+	AlreadyExists         Class = "ALREADY_EXISTS"
 	InvalidPlan           Class = "INVALID_PLAN"
 	QueryFailed           Class = "QUERY_FAILED"
 	SessionRequired       Class = "SESSION_REQUIRED"

@@ -63,32 +63,49 @@ func convert(value string, from, to types.Type) string {
 	return cast(value, to)
 }
 
-func (r Relation) selectAs(encoding func(types.Type) types.Type) string {
+// public is stored for a file that others read: sums of integers stay numbers.
+func public(t types.Type) types.Type {
+	if t.Is(types.HugeInt) {
+		return types.DecimalOf(38, 0)
+	}
+	return stored(t)
+}
+
+func (r Relation) selectAs(encoding func(types.Type) types.Type, name func(int, types.Column) string) string {
 	return r.with + "SELECT " + list(r.columns, filler, func(i int, c types.Column) string {
-		return convert(quote.Column(i), c.Type, c.Type.Rewrite(encoding)) + " AS " + quote.Column(i)
+		return convert(quote.Column(i), c.Type, c.Type.Rewrite(encoding)) + " AS " + name(i, c)
 	}) + " FROM " + r.table
 }
 
 // Send returns the query whose result goes to a client.
-func (r Relation) Send() string { return r.selectAs(sent) }
+func (r Relation) Send() string { return r.selectAs(sent, position) }
 
-// Store returns the statement that writes the rows to a snapshot's file. The
-// settings are those that wrote fastest without slowing queries.
-func (r Relation) Store(path string) string {
-	return "COPY (" + r.selectAs(stored) + ") TO " + quote.String(path) +
+// Store returns the statement that writes the rows to a snapshot's file. One
+// that clients can open has the columns' real names. The settings are those that
+// wrote fastest without slowing queries.
+func (r Relation) Store(path string, isPublic bool) string {
+	query := r.selectAs(stored, position)
+	if isPublic {
+		query = r.selectAs(public, func(_ int, c types.Column) string { return quote.Ident(c.Name) })
+	}
+	return "COPY (" + query + ") TO " + quote.String(path) +
 		" (FORMAT parquet, COMPRESSION lz4_raw, DICTIONARY_SIZE_LIMIT 1024, WRITE_BLOOM_FILTER false, USE_TMP_FILE false)"
 }
 
 // Restore returns the query that reads back what Store wrote, with its real types.
-func Restore(path string, columns []types.Column) string {
+func Restore(path string, columns []types.Column, isPublic bool) string {
+	encoding, renamed := stored, ""
+	if isPublic {
+		encoding, renamed = public, " AS t("+list(columns, quote.Column(0), position)+")"
+	}
 	return "SELECT " + list(columns, quote.Column(0), func(i int, c types.Column) string {
-		value, inFile := quote.Column(i), c.Type.Rewrite(stored)
+		value, inFile := quote.Column(i), c.Type.Rewrite(encoding)
 		// Parquet has no such types, and gives their values back as near ones.
 		if inFile.Contains(types.Array, types.Tuple, types.Union, types.TimestampS, types.TimestampMS, types.Null) {
 			value = castFromFile(value, inFile)
 		}
 		return convert(value, inFile, c.Type)
-	}) + " FROM read_parquet(" + quote.File(path) + ", hive_partitioning = false)"
+	}) + " FROM read_parquet(" + quote.File(path) + ", hive_partitioning = false)" + renamed
 }
 
 // castFromFile casts what Parquet gave back to the type that was written. A

@@ -1,8 +1,6 @@
 package sqlgen
 
 import (
-	"fmt"
-	"strconv"
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/quote"
@@ -16,54 +14,6 @@ type Relation struct {
 	with    string
 	table   string
 	columns []types.Column
-}
-
-// Compile builds the query of a reading. leaves holds a SELECT for each node
-// that is a snapshot or a source, with columns named by position.
-//
-// Each frame is one CTE however often it is used, so the text grows with the
-// number of frames and not with the number of paths through them.
-func Compile(reading lineage.Reading, leaves map[*lineage.Node]string) (Relation, error) {
-	names := make(map[*lineage.Node]string, len(reading))
-	uses := map[string]int{}
-	type definition struct {
-		node *lineage.Node
-		body string
-	}
-	var definitions []definition
-	for i, node := range reading {
-		body, isLeaf := leaves[node]
-		if !isLeaf {
-			switch step := node.Frame.Step.(type) {
-			case *lineage.Same:
-				names[node] = names[node.Inputs[0]]
-				continue
-			case *lineage.Query:
-				body = sqltext.FillInputs(step.Text, func(index int) string {
-					input := node.Inputs[index]
-					uses[names[input]]++
-					return named(input.Frame.Columns, quote.Column, " FROM "+names[input])
-				})
-			default:
-				return Relation{}, fmt.Errorf("sqlgen: no query for a %T", step)
-			}
-		}
-		names[node] = "f" + strconv.Itoa(i)
-		definitions = append(definitions, definition{node, body})
-	}
-
-	ctes := make([]string, len(definitions))
-	for i, d := range definitions {
-		// Scanning a file twice, each time with its own filters and columns,
-		// beats holding all of it. Other frames that are used twice are computed once.
-		hint := ""
-		if _, isLeaf := leaves[d.node]; isLeaf || uses[names[d.node]] <= 1 {
-			hint = "NOT MATERIALIZED "
-		}
-		ctes[i] = names[d.node] + "(" + list(d.node.Frame.Columns, quote.Column(0), position) + ") AS " + hint + "(" + d.body + ")"
-	}
-	root := reading.Root()
-	return Relation{with: "WITH " + strings.Join(ctes, ",\n") + "\n", table: names[root], columns: root.Frame.Columns}, nil
 }
 
 // Subquery is the relation of a query that has these columns, under any names.

@@ -1,0 +1,114 @@
+package cacheengine
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+const opCheckpoint = "checkpoint"
+
+var checkpointName = regexp.MustCompile(`^checkpoint-[a-z0-9]{26}\.parquet$`)
+
+// Checkpoint returns a new frame with the rows of another and no lineage, and
+// the path of its file. A local one has no path, and ends with the session. A
+// lazy one is an ordinary derived frame until its first action.
+func (s *Session) Checkpoint(ctx context.Context, id string, eager, local bool, progress Progress) (*lineage.Frame, string, error) {
+	input, err := s.frame(id)
+	if err != nil {
+		return nil, "", err
+	}
+	checkpoint := &lineage.Checkpoint{}
+	if !local {
+		checkpoint.Path = path.Join(s.Options().CheckpointDir, "checkpoint-"+strings.ToLower(rand.Text())+".parquet")
+	}
+	frame := lineage.NewSame(opCheckpoint, input)
+	frame.Step = &lineage.Same{Checkpoint: checkpoint}
+	if err := s.add(ctx, frame); err != nil {
+		return nil, "", err
+	}
+	if eager {
+		if err := s.storeCheckpoints(ctx, frame, progress); err != nil {
+			s.abandon(frame)
+			return nil, "", err
+		}
+	}
+	return frame, checkpoint.Path, nil
+}
+
+// storeCheckpoints stores the lazy checkpoints that a frame reads, nearest to the sources first.
+func (s *Session) storeCheckpoints(ctx context.Context, frame *lineage.Frame, progress Progress) error {
+	var pending lineage.Reading
+	if err := s.use(ctx, frame, func() error {
+		pending = slices.DeleteFunc(s.graph.Reading(frame), func(node *lineage.Node) bool { return node.PendingCheckpoint() == nil })
+		return nil
+	}); err != nil {
+		return err
+	}
+	for _, node := range pending {
+		if _, err := s.freeze(ctx, node.Frame, freezing{
+			existing: func() (*lineage.Snapshot, error) { return node.Frame.Snapshot(), nil },
+			path:     node.PendingCheckpoint().Path,
+			record:   s.graph.Cut,
+		}, progress); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// StoredCheckpoint describes a checkpoint's file.
+type StoredCheckpoint struct {
+	Path     string    `json:"path"`
+	Bytes    int64     `json:"bytes"`
+	Modified time.Time `json:"modified"`
+}
+
+// ListCheckpoints lists the session's checkpoint folder, oldest first.
+func (s *Session) ListCheckpoints() ([]StoredCheckpoint, error) {
+	folder := s.Options().CheckpointDir
+	dir, err := s.engine.root.Resolve(folder)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	checkpoints := []StoredCheckpoint{}
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil && checkpointName.MatchString(entry.Name()) {
+			checkpoints = append(checkpoints, StoredCheckpoint{path.Join(folder, entry.Name()), info.Size(), info.ModTime().UTC()})
+		}
+	}
+	slices.SortFunc(checkpoints, func(a, b StoredCheckpoint) int { return a.Modified.Compare(b.Modified) })
+	return checkpoints, nil
+}
+
+// DeleteCheckpoint deletes a checkpoint's file. Frames that read it are then lost.
+func (s *Session) DeleteCheckpoint(name string) error {
+	if err := s.required(); err != nil {
+		return err
+	}
+	file, err := s.engine.root.Resolve(name)
+	if err != nil {
+		return err
+	}
+	if err = fs.ErrNotExist; checkpointName.MatchString(path.Base(file)) {
+		err = os.Remove(file)
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return fault.PathNotFound.Errorf("%s is not a checkpoint. listCheckpoints gives their paths.", fault.Name(name))
+	}
+	return err
+}

@@ -1,0 +1,177 @@
+package cacheengine
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+const (
+	globalSchema = "global_temp"
+	maxNameBytes = 255
+)
+
+// globalViews are visible to all sessions until the server stops. Each is a
+// reading, which no change to a frame or a session touches, and pins its uploads.
+type globalViews struct {
+	mu     sync.Mutex
+	byName map[string]globalView // in lower case
+}
+
+type globalView struct {
+	name string
+	run  *run
+}
+
+func checkViewName(name string) error {
+	if name == "" || len(name) > maxNameBytes || strings.ContainsAny(name, "./\x00") {
+		return fault.InvalidPlan.Errorf("%s cannot name a view. A name has 1 to %d bytes, and no dot or slash.", fault.Name(name), maxNameBytes)
+	}
+	return nil
+}
+
+func viewExists(name string) error {
+	return fault.AlreadyExists.Errorf("There is already a view %s. Replace it, or drop it first.", fault.Name(name))
+}
+
+// CreateView names a frame in this session, or for all sessions.
+func (s *Session) CreateView(ctx context.Context, name, id string, global, replace bool) error {
+	if err := checkViewName(name); err != nil {
+		return err
+	}
+	if err := s.engine.snapshots.checkSpace(); err != nil {
+		return err
+	}
+	frame, err := s.frame(id)
+	if err != nil {
+		return err
+	}
+	return s.use(ctx, frame, func() error {
+		if global {
+			return s.publish(name, frame, replace)
+		}
+		if _, exists := s.graph.View(name); exists && !replace {
+			return viewExists(name)
+		}
+		if _, err := s.graph.Frame(id); err != nil {
+			return err
+		}
+		return s.graph.SetView(lineage.View{Name: name, Frame: id})
+	})
+}
+
+func (s *Session) publish(name string, frame *lineage.Frame, replace bool) error {
+	for _, node := range s.graph.Reading(frame) {
+		private := node.Snapshot != nil && node.Snapshot.Path == "" && node.Frame.Op != opUpload
+		if pending := node.PendingCheckpoint(); private || node.Frame.State() == lineage.Cached || pending != nil && pending.Path == "" {
+			return fault.PermissionDenied.Errorf("A global view cannot read frame %s, whose snapshot is private to this session. To share its rows, save it as a table.", node.Frame.ID)
+		}
+	}
+	views := &s.engine.globals
+	views.mu.Lock()
+	defer views.mu.Unlock()
+	old, exists := views.byName[strings.ToLower(name)]
+	if exists && !replace {
+		return viewExists(globalSchema + "." + name)
+	}
+	if !exists && len(views.byName) >= s.engine.config.MaxFrames {
+		return fault.LimitExceeded.Errorf("The server has its limit of %d global views. Drop those that are no longer needed.", len(views.byName))
+	}
+	r, err := s.begin(frame)
+	if err != nil {
+		return err
+	}
+	views.byName[strings.ToLower(name)] = globalView{name: name, run: r}
+	if exists {
+		old.run.end()
+	}
+	return nil
+}
+
+// DropView removes a view, and reports whether there was one.
+func (s *Session) DropView(name string, global bool) (dropped bool, err error) {
+	if err := s.required(); err != nil {
+		return false, err
+	}
+	if global {
+		views := &s.engine.globals
+		views.mu.Lock()
+		defer views.mu.Unlock()
+		view, ok := views.byName[strings.ToLower(name)]
+		if ok {
+			delete(views.byName, strings.ToLower(name))
+			view.run.end()
+		}
+		return ok, nil
+	}
+	err = s.locked(func() error {
+		view, ok := s.graph.View(name)
+		if dropped = ok; !ok {
+			return nil
+		}
+		return s.graph.DropView(view)
+	})
+	return dropped, err
+}
+
+// view returns the frame behind a temporary view, or nil.
+func (s *Session) view(name string) (frame *lineage.Frame, err error) {
+	err = s.locked(func() (err error) {
+		if view, ok := s.graph.View(name); ok {
+			frame, err = s.graph.Frame(view.Frame)
+		}
+		return err
+	})
+	return frame, err
+}
+
+// globalView returns a copy of a global view's plan, or nil. Its uploads stay
+// until ctx ends, even if the view is dropped.
+func (s *Session) globalView(ctx context.Context, name string) (*lineage.Frame, error) {
+	views := &s.engine.globals
+	views.mu.Lock()
+	defer views.mu.Unlock()
+	view, ok := views.byName[strings.ToLower(name)]
+	if !ok {
+		return nil, nil
+	}
+	r, err := s.pin(view.run.reading)
+	if err != nil {
+		return nil, err
+	}
+	s.engine.work.Go(func() { <-ctx.Done(); r.end() })
+	return r.reading.Copy(), nil
+}
+
+// Listed describes a table or a view.
+type Listed struct {
+	Name      string `json:"name"`
+	Schema    string `json:"schema"`
+	Kind      string `json:"kind"`
+	Temporary bool   `json:"temporary"`
+}
+
+// ListTables lists a schema's tables, and then the session's temporary views.
+func (s *Session) ListTables(schema string) ([]Listed, error) {
+	tables := []Listed{}
+	if strings.EqualFold(schema, globalSchema) {
+		views := &s.engine.globals
+		views.mu.Lock()
+		for _, key := range slices.Sorted(maps.Keys(views.byName)) {
+			tables = append(tables, Listed{Name: views.byName[key].name, Schema: globalSchema, Kind: "VIEW", Temporary: true})
+		}
+		views.mu.Unlock()
+	}
+	err := s.locked(func() error {
+		for _, view := range s.graph.Views() {
+			tables = append(tables, Listed{Name: view.Name, Kind: "VIEW", Temporary: true})
+		}
+		return nil
+	})
+	return tables, err
+}

@@ -31,6 +31,8 @@ type Binder struct {
 	Parse func(text string) (*Expr, error)
 	// Keys holds the SQL of the grouping keys, in an aggregation.
 	Keys map[string]bool
+	// Totals holds the keys of a rollup or a cube, in their order.
+	Totals []Value
 	// Only, if set, is the condition for a row to take part in any aggregate.
 	Only *Value
 	// Known, if set, is asked first for the value of each aggregate call.
@@ -258,6 +260,8 @@ func (b *Binder) call(e *Expr, over *window) (Value, error) {
 		}
 		values := make([]Value, 1)
 		switch {
+		case arg.Op == OpStar && b.Only != nil:
+			err = fault.InvalidPlan.Errorf("An aggregate of a pivot cannot take * (INVALID_USAGE_OF_STAR_OR_REGEX). To count rows, use count(lit(1)).")
 		case arg.Op == OpStar && c.Name == "count" && !c.Distinct:
 			values[0] = Int(1)
 		case arg.Op == OpStar:

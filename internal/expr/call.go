@@ -185,6 +185,9 @@ func (c *Call) Over(t types.Type, call string, args ...Value) Value {
 // InWindow reports whether the call has a window.
 func (c *Call) InWindow() bool { return c.window != nil }
 
+// Totals returns the keys of the rollup or the cube that the call is in, if any.
+func (c *Call) Totals() []Value { return c.binder.Totals }
+
 func never(Value, int) bool { return false }
 
 // Lambda binds argument i, which must be a lambda that has at most as many

@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -260,12 +261,10 @@ func groupingBits(t types.Type) func(*expr.Call) expr.Value {
 	return func(c *expr.Call) expr.Value {
 		keys := c.Args
 		if len(keys) == 0 {
-			return c.Fail("needs the grouping columns as its arguments here.")
+			keys = c.Totals()
 		}
-		for _, key := range keys {
-			if key.Ungrouped != "" || c.InWindow() {
-				return c.Fail("takes only the grouping columns of a rollup or a cube (GROUPING_COLUMN_MISMATCH).")
-			}
+		if len(keys) == 0 || c.InWindow() || slices.ContainsFunc(keys, func(key expr.Value) bool { return key.Ungrouped != "" }) {
+			return c.Fail("takes only the grouping columns of a rollup or a cube (GROUPING_COLUMN_MISMATCH).")
 		}
 		return expr.Make(t, "grouping("+expr.Placeholders(len(keys), ", ")+")", keys...).With(expr.Aggregates).Nullable(false)
 	}

@@ -30,17 +30,17 @@ type exploder struct {
 func (x exploder) function() expr.Function {
 	return expr.Function{Min: 1, Max: 1, Kind: expr.Generator, Bind: func(c *expr.Call) expr.Value {
 		if c.Args[0].Type.Is(types.Map) && !x.inline {
-			return exploder{outer: x.outer, position: x.position, inline: true}.explode(mapEntries(c.Args[0]))
+			return exploder{outer: x.outer, position: x.position, inline: true}.explode(c, mapEntries(c.Args[0]))
 		}
 		array := arrayArg(c, 0)
 		if x.inline && !itemType(array).Is(types.Struct) {
 			return c.Mismatch(0, "an array of structs")
 		}
-		return x.explode(array)
+		return x.explode(c, array)
 	}}
 }
 
-func (x exploder) explode(array expr.Value) expr.Value {
+func (x exploder) explode(c *expr.Call, array expr.Value) expr.Value {
 	if x.position {
 		row := types.StructOf(types.Column{Name: "pos", Type: expr.Integer, NotNull: true}, array.Type.Fields[0])
 		row.Fields[1].Name = "col"
@@ -61,6 +61,9 @@ func (x exploder) explode(array expr.Value) expr.Value {
 	}
 	if len(columns) == 1 {
 		return columns[0]
+	}
+	if array.Has(expr.Volatile) { // each column would draw values of its own
+		return c.Fail("cannot make several columns of random values. Compute its argument in a step of its own.")
 	}
 	return expr.Value{Columns: columns}
 }
@@ -85,5 +88,5 @@ func stackRows(c *expr.Call) expr.Value {
 	if c.Failed() {
 		return array
 	}
-	return exploder{inline: true}.explode(array)
+	return exploder{inline: true}.explode(c, array)
 }

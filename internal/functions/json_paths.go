@@ -40,7 +40,12 @@ func jsonRoot(c *expr.Call) expr.Value {
 
 // jsonMember returns the node of an object's member, or NULL if that is missing or null.
 func jsonMember(node, name expr.Value) expr.Value {
-	return expr.Make(expr.String, "CASE WHEN $1 ^@ '{' THEN nullif(CAST(json_extract($1, '/' || replace(replace($2, '~', '~0'), '/', '~1')) AS VARCHAR), 'null') END", node, name)
+	return expr.Make(expr.String, "CASE WHEN $1 ^@ '{' THEN nullif(CAST(json_extract($1, $2) AS VARCHAR), 'null') END", node, jsonPointer(name))
+}
+
+// jsonPointer returns the path to a member. Unlike the paths that start with $, it gives no character of a name a meaning.
+func jsonPointer(name expr.Value) expr.Value {
+	return expr.Make(expr.String, "'/' || replace(replace($1, '~', '~0'), '/', '~1')", name)
 }
 
 // jsonItems returns the nodes of an array's items, or NULL for any other node.

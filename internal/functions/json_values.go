@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/expr"
@@ -52,6 +53,12 @@ func fromJSON(c *expr.Call) expr.Value {
 	if err != nil {
 		return c.Check(expr.Value{}, err)
 	}
+	t = t.Rewrite(func(t types.Type) types.Type { // whatever the schema says, any part can be NULL
+		for i := range t.Fields {
+			t.Fields[i].NotNull = false
+		}
+		return t
+	})
 	root, name := jsonRoot(c), expr.CallName(c.Name, c.Args[0])
 	switch {
 	case t.Is(types.Struct):
@@ -80,11 +87,14 @@ func (c jsonCodec) decodeNode(t types.Type) expr.Value {
 	quoted := expr.Make(expr.String, `CASE WHEN node ^@ '"' THEN json_extract_string(node, '$') END`)
 	switch t.Kind {
 	case types.Struct:
-		fields := make([]expr.Value, len(t.Fields))
+		// All members are taken at once, since each json_extract parses the whole node.
+		fields, pointers := make([]expr.Value, len(t.Fields)), make([]expr.Value, len(t.Fields))
 		for i, field := range t.Fields {
-			fields[i] = c.decode(jsonMember(node, expr.Text(field.Name)), field.Type).Named(field.Name)
+			member := expr.Value{SQL: "members[" + strconv.Itoa(i+1) + "]", Type: expr.String}
+			fields[i], pointers[i] = c.decode(member, field.Type).Named(field.Name), jsonPointer(expr.Text(field.Name))
 		}
-		return expr.Make(t, "CASE WHEN node ^@ '{' THEN $1 END", packStruct(c.Call, fields))
+		return expr.Make(t, "CASE WHEN node ^@ '{' THEN invoke(lambda members: $1, CAST(json_extract(node, $2) AS VARCHAR[])) END",
+			packStruct(c.Call, fields), packArray(c.Call, pointers))
 	case types.List:
 		// One item that does not fit spoils the array.
 		return expr.Make(t, "invoke(lambda items: invoke(lambda decoded: CASE WHEN list_count(decoded) = len(list_filter(items, lambda e: e <> 'null')) "+

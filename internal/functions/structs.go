@@ -117,14 +117,13 @@ func mapValue(c *expr.Call) expr.Value {
 }
 
 func withField(c *expr.Call) expr.Value {
-	value := updateStruct(c, c.Args[0], fieldPath(c, 1), &c.Args[2])
-	return value.Named("update_fields(" + c.Args[0].String() + ", WithField(" + c.Args[2].String() + "))")
+	return updateStruct(c, c.Args[0], fieldPath(c, 1), &c.Args[2])
 }
 
 func dropFields(c *expr.Call) expr.Value {
 	value := c.Args[0]
 	for i := 1; i < len(c.Args); i++ {
-		value = updateStruct(c, value, fieldPath(c, i), nil).Named("update_fields(" + value.String() + ", dropfield())")
+		value = updateStruct(c, value, fieldPath(c, i), nil)
 	}
 	return value
 }
@@ -144,8 +143,10 @@ func updateStruct(c *expr.Call, whole expr.Value, path []string, value *expr.Val
 	parameter := expr.Value{SQL: "struct" + strconv.Itoa(len(path)), Type: whole.Type, NotNull: true}
 	fields := structFields(parameter)
 	if len(path) > 1 {
-		value = new(updateStruct(c, fields[fieldIndex(c, whole.Type, path[0])], path[1:], value))
+		inner := fields[fieldIndex(c, whole.Type, path[0])].Named(whole.String() + "." + path[0])
+		value = new(updateStruct(c, inner, path[1:], value))
 	}
+	name := updateName(whole, value)
 	switch i := slices.IndexFunc(fields, func(field expr.Value) bool { return strings.EqualFold(field.Name, path[0]) }); {
 	case value != nil && i >= 0:
 		fields[i] = value.Named(path[0])
@@ -157,5 +158,18 @@ func updateStruct(c *expr.Call, whole expr.Value, path []string, value *expr.Val
 		fields = slices.Delete(fields, i, i+1)
 	}
 	updated := packStruct(c, fields)
-	return expr.Make(updated.Type, "invoke(lambda $1: CASE WHEN "+parameter.SQL+" IS NOT NULL THEN $2 END, $3)", parameter, updated, whole).Nullable(!whole.NotNull)
+	return expr.Make(updated.Type, "invoke(lambda $1: CASE WHEN "+parameter.SQL+" IS NOT NULL THEN $2 END, $3)", parameter, updated, whole).
+		Nullable(!whole.NotNull).Named(name)
+}
+
+// updateName is Spark's default name for a change to a struct, in which successive changes are listed together.
+func updateName(whole expr.Value, value *expr.Value) string {
+	change, head := "dropfield()", "update_fields("+whole.String()
+	if value != nil {
+		change = "WithField(" + value.String() + ")"
+	}
+	if whole.Text == "" && strings.HasPrefix(whole.Name, "update_fields(") && strings.HasSuffix(whole.Name, "))") {
+		head = strings.TrimSuffix(whole.Name, ")")
+	}
+	return head + ", " + change + ")"
 }

@@ -43,6 +43,7 @@ func aggregate(o *op, args struct {
 	default:
 		// Spark has no grand total of no rows.
 		step.Tail = "GROUP BY " + strings.ToUpper(args.Grouping) + " (" + expr.Join(keys) + ") HAVING count(*) > 0"
+		o.Totals = keys
 	}
 	o.Keys = map[string]bool{}
 	for i, key := range keys {

@@ -77,4 +77,5 @@ F.map_filter("m", lambda k, v: v > 0)
 t.withColumn("e", F.explode("ps")).select("n", "e.k")
 F.stack(F.lit(2), "n", F.lit("é"), t.p.x)
 F.explode("n")
+refused: F.inline(F.array(F.struct(F.rand(), "n")))
 """

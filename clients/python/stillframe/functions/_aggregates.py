@@ -73,6 +73,8 @@ __all__ = [
 
 def count(col: ColumnOrName) -> Column:
     """The number of values that are not NULL, or of rows for '*'."""
+    if isinstance(col, Column) and col._json == column_of("*")._json:
+        return call("count", 1)
     return call("count", column_of(col))
 
 

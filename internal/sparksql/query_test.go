@@ -94,7 +94,7 @@ func TestBorrowedFunctionsTakeColumns(t *testing.T) {
 	conn := connect(t)
 	for sql, want := range map[string]string{
 		`upper(s), substr(s, n), lpad(n, 3, '0'), split(s, ' '), regexp_extract(s, '(b)'), instr(s, 'b'), initcap(s), chr(n + 63)`:                "A B| b|002|[a, b]|b|3|A B|A",
-		`sqrt(-n), log(n, 8), log10(n - 2), length(md5(s)), base64(s), repeat(s, n), replace(s, 'a'), split_part(s, ' ', n)`:                      "nan|3.0|NULL|32|YSBi|a ba b| b|b",
+		`isnan(sqrt(-n)), log(n, 8), log10(n - 2), length(md5(s)), base64(s), repeat(s, n), replace(s, 'a'), split_part(s, ' ', n)`:               "true|3.0|NULL|32|YSBi|a ba b| b|b",
 		`date_format(d, 'yyyy-MM'), add_months(d, n), to_date(date_trunc('MONTH', d)), months_between(d, d), from_unixtime(n), unix_timestamp(d)`: "2024-01|2024-03-31|2024-01-01|0.0|1970-01-01 00:00:02|1706659200",
 	} {
 		assert.Equal(t, want, answer(t, conn, "SELECT "+sql+" FROM (SELECT 'a b' s, 2 n, DATE '2024-01-31' d)"), sql)

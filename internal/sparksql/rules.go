@@ -38,6 +38,8 @@ var templates = map[string]string{
 	"day/1": "day(CAST($1 AS DATE))", "dayofmonth/1": "day(CAST($1 AS DATE))",
 	"date_add/2": "CAST($1 AS DATE) + CAST($2 AS INTEGER)", "dateadd/2": "CAST($1 AS DATE) + CAST($2 AS INTEGER)",
 	"date_sub/2": "CAST($1 AS DATE) - CAST($2 AS INTEGER)",
+	"unix_timestamp/1": `CAST(floor(epoch(CASE WHEN typeof($1) = 'VARCHAR' THEN CAST(strptime(CAST($1 AS VARCHAR), '%Y-%m-%d %H:%M:%S') AS TIMESTAMPTZ)
+		ELSE CAST($1 AS TIMESTAMPTZ) END)) AS BIGINT)`,
 	"to_timestamp/1": "CASE WHEN regexp_matches(typeof($1), 'INT|DOUBLE|FLOAT|DECIMAL') THEN to_timestamp(CAST($1 AS DOUBLE)) " +
 		"ELSE CAST($1 AS TIMESTAMPTZ) END",
 

@@ -15,7 +15,8 @@ func init() {
 	unix := expr.Function{Max: 2, Bind: func(c *expr.Call) expr.Value {
 		c.Default(0, c.Apply("current_timestamp"))
 		c.Default(1, defaultTimePattern)
-		return c.Apply("unix_seconds", toTime(expr.Timestamp).Bind(c)).Named("")
+		// Unlike unix_seconds, this rounds toward zero.
+		return expr.Make(expr.Long, "epoch_us($1) // 1000000", toTime(expr.Timestamp).Bind(c))
 	}}
 	register(datesTopic, Family{
 		"to_date": toTime(expr.Date), "try_to_date": toTime(expr.Date),

@@ -78,20 +78,29 @@ func formatArgument(c *expr.Call, i int, flags, width, precision, conversion str
 	case precision != "" && kind == "f":
 		text = expr.Make(expr.String, "coalesce($1, left('null', "+precision+"))", text)
 	case precision != "":
-		text = expr.Make(expr.String, "left(coalesce($1, 'null'), "+precision+")", text)
+		text = expr.Make(expr.String, "regexp_replace(left("+inCodeUnits("coalesce($1, 'null')")+", "+precision+`), '\?(`+beyond16Bits+`)', '\1', 'g')`, text)
 	default:
 		text = expr.Make(expr.String, "coalesce($1, 'null')", text)
 	}
 	if kind != conversion {
 		text = c.Apply("upper", text)
 	}
+	blanks := "repeat(' ', " + width + " - length(" + inCodeUnits("$1") + "))"
 	switch {
 	case width == "":
 		return text
 	case strings.Contains(flags, "-"):
-		return expr.Make(expr.String, "$1 || repeat(' ', "+width+" - length($1))", text)
+		return expr.Make(expr.String, "$1 || "+blanks, text)
 	}
-	return expr.Make(expr.String, "repeat(' ', "+width+" - length($1)) || $1", text)
+	return expr.Make(expr.String, blanks+" || $1", text)
+}
+
+const beyond16Bits = `[\x{10000}-\x{10FFFF}]`
+
+// inCodeUnits puts a question mark before each character that Java counts as two.
+// That is also what Java writes for half of one.
+func inCodeUnits(text string) string {
+	return "regexp_replace(" + text + ", '" + beyond16Bits + `', '?\0', 'g')`
 }
 
 // signedDigits applies the flags of a specifier to the text of a number.

@@ -106,7 +106,7 @@ func regexpSplit(c *expr.Call, text expr.Value, p *javaregex.Pattern) expr.Value
 	var parts, rest expr.Value
 	switch separator, isLiteral := p.Literal(); {
 	case isLiteral || p.RE2 == "":
-		parts = expr.Make(list, "string_split($1, $2)", text, expr.Text(separator))
+		parts = expr.Make(list, "CASE WHEN $1 = '' THEN [''] ELSE string_split($1, $2) END", text, expr.Text(separator))
 		rest = expr.Make(expr.String, "array_to_string($1[$2:], $3)", parts, expr.Int(limit), expr.Text(separator))
 	case p.MatchesEmpty() || len(p.Tails) > 0 || limit > maxLimit:
 		return c.Fail("does not support a pattern that can match no text, or that has $, or a limit above %d.", maxLimit)

@@ -48,6 +48,11 @@ F.date_format("ts", "YYYY")
 F.date_format("ts", "u")
 [F.to_date("s"), F.to_date("ts"), F.to_date("s", "yyyy-MM-dd HH:mm:ss"), F.to_date("ts", "yyyy"), F.to_timestamp("s"), F.to_timestamp("d"), F.to_timestamp("s", "yyyy-MM-dd HH:mm:ss"), F.to_timestamp_ntz("s"), F.to_timestamp_ntz("s", F.lit("yyyy-MM-dd HH:mm:ss")), F.try_to_timestamp("s"), F.try_to_date("s"), F.to_timestamp("n")]
 F.to_date("s", "dd/MM/yyyy")
+[F.to_timestamp(F.date_format("ts", p), p) for p in ("yyyy-DDD", "yyyyMMddHHmmssSSS", "yyyy-MM-dd HH:mm a", "yyyy kk:mm Z", "yyyy-MM-dd hh z", "d.M.y")]
+[F.to_timestamp(F.concat("s", F.lit(" Asia/Tokyo")), "yyyy-MM-dd HH:mm:ss VV"), F.to_date(F.lit(20240105), "yyyyMMdd"), F.to_timestamp_ltz("s"), F.make_dt_interval()]
+[F.extract(F.lit(f), F.make_dt_interval("n", "n", "n", "n")) for f in ("day", "hour", "minute", "second")]
+t.agg(F.date_trunc("month", F.max("ts")), F.initcap(F.date_format(F.min("ts"), "MMMM")), F.to_date(F.max("s"), "yyyy-MM-dd HH:mm:ss"))
+[F.date_trunc("month", F.lag("ts").over(Window.orderBy("d"))), F.timestamp_add("day", F.lit(1), F.max("ts").over(Window.orderBy("d")))]
 texts.select("s", *[F.try_to_timestamp("s", F.lit(p)) for p in ("yyyy-M-d", "dd/MMM/yy h:mm a", "yyyy-MM-dd'T'HH:mm:ss[.SSS]XXX", "d MMMM yyyy")])
 texts.where("s not like '%2024-%'").select("s", F.try_to_date("s", "yyyyMMdd"))
 texts.where("s in ('2024-01-05', '2024-02-30', 'infinity', '')").select("s", F.try_to_date("s", "yyyy-MM-dd"))
@@ -60,4 +65,4 @@ F.from_utc_timestamp("ts", "Nowhere/Land")
 [F.timestamp_add(u, "n", "ts") for u in ("YEAR", "month", "week", "day", "hour", "millisecond")] + [F.timestamp_diff(u, "d", "ts") for u in ("YEAR", "quarter", "month", "week", "day", "hour", "second")]
 t.select(F.current_date(), F.curdate(), F.current_timestamp(), F.now(), F.localtimestamp(), F.unix_timestamp(), F.current_timezone()).dtypes
 t.where("n is not null").groupBy(F.window("ts", "1 hour 30 minutes")).count()
-"""
+"""  # noqa: E501

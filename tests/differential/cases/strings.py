@@ -38,7 +38,8 @@ F.format_string("%d", "s")
 [F.encode("s", "UTF-8"), F.decode("b", "utf-8"), F.md5("s"), F.md5("b"), F.sha1("s"), F.sha("b"), F.sha2("s", 256), F.sha2("b", 0)]
 [F.url_encode("s"), F.url_decode(F.url_encode("s"))]
 F.url_decode("s")
+[F.substring("b", 2, 2), F.substring("b", -2, 1), F.overlay("b", "b", 2), F.format_string("%20s|%x|%.0f", "s", t.n.cast("long"), "d"), F.format_number(t.n.cast("long") * 10**15, 0)]
 t.limit(0).select(F.upper("s"), F.concat_ws(",", "a"), F.upper(F.lit(None)))
 refused: F.sha2("s", 512)
 refused: F.encode("s", "UTF-16")
-"""
+"""  # noqa: E501

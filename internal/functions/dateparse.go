@@ -90,6 +90,9 @@ func offsetReading(zero, minutes string) timeReading {
 var zoneReading = timeReading{`[a-z][\w/+:-]*|[+-]\d\d:\d\d`, "zone", `CASE WHEN regexp_matches(@, '^(Z$|UTC|GMT|[+-])') THEN regexp_replace(@, '^(Z|UTC|GMT)?', 'GMT')
 	WHEN contains(@, '/') THEN @ WHEN @ <> '' THEN error('Abbreviations of time zones, other than UTC and GMT, are not supported in dates.') END`}
 
+// yearRunsIntoFraction matches patterns in which Java's year takes the digits of the fraction.
+var yearRunsIntoFraction = regexp.MustCompile(`yyyy[MdHhms]*SS`)
+
 // parseTime reads text as strictly as Java does, and gives NULL if it does not fit. A regular
 // expression takes the text apart, since strptime allows blanks and digits that are missing.
 func parseTime(c *expr.Call, text expr.Value, t types.Type) expr.Value {
@@ -97,6 +100,9 @@ func parseTime(c *expr.Call, text expr.Value, t types.Type) expr.Value {
 	tokens, err := datepattern.Tokens(pattern)
 	if err != nil {
 		return c.Check(expr.Value{}, err)
+	}
+	if yearRunsIntoFraction.MatchString(pattern) {
+		return c.Fail("cannot tell the year from the fraction in the pattern %s (CANNOT_PARSE_TIMESTAMP). Put a separator before the fraction.", fault.Name(pattern))
 	}
 	shape, names, parts := "", []string{"'whole'"}, timeParts{}
 	for _, token := range tokens {

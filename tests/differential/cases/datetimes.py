@@ -48,7 +48,8 @@ F.date_format("ts", "YYYY")
 F.date_format("ts", "u")
 [F.to_date("s"), F.to_date("ts"), F.to_date("s", "yyyy-MM-dd HH:mm:ss"), F.to_date("ts", "yyyy"), F.to_timestamp("s"), F.to_timestamp("d"), F.to_timestamp("s", "yyyy-MM-dd HH:mm:ss"), F.to_timestamp_ntz("s"), F.to_timestamp_ntz("s", F.lit("yyyy-MM-dd HH:mm:ss")), F.try_to_timestamp("s"), F.try_to_date("s"), F.to_timestamp("n")]
 F.to_date("s", "dd/MM/yyyy")
-[F.to_timestamp(F.date_format("ts", p), p) for p in ("yyyy-DDD", "yyyyMMddHHmmssSSS", "yyyy-MM-dd HH:mm a", "yyyy kk:mm Z", "yyyy-MM-dd hh z", "d.M.y")]
+[F.to_timestamp(F.date_format("ts", p), p) for p in ("yyyy-DDD", "yyyyMMddHHmmss", "yyyy-MM-dd HH:mm a", "yyyy kk:mm Z", "yyyy-MM-dd hh z", "d.M.y")]
+F.to_timestamp(F.date_format("ts", "yyyyMMddHHmmssSSS"), "yyyyMMddHHmmssSSS")
 [F.to_timestamp(F.concat("s", F.lit(" Asia/Tokyo")), "yyyy-MM-dd HH:mm:ss VV"), F.to_date(F.lit(20240105), "yyyyMMdd"), F.to_timestamp_ltz("s"), F.make_dt_interval()]
 [F.extract(F.lit(f), F.make_dt_interval("n", "n", "n", "n")) for f in ("day", "hour", "minute", "second")]
 t.agg(F.date_trunc("month", F.max("ts")), F.initcap(F.date_format(F.min("ts"), "MMMM")), F.to_date(F.max("s"), "yyyy-MM-dd HH:mm:ss"))

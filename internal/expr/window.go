@@ -125,6 +125,9 @@ func frame(e *Expr, order []Value) (sql, name string, err error) {
 			if distance, before := strings.CutPrefix(text, "-"); before {
 				ends[i] = distance + " PRECEDING"
 			}
+			if e.Name == OpSQL { // a window that was written in SQL is named as it was written
+				names[i] = ends[i]
+			}
 		}
 	}
 	return unit + " BETWEEN " + ends[0] + " AND " + ends[1], unit + " BETWEEN " + names[0] + " AND " + names[1], nil

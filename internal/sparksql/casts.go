@@ -59,9 +59,10 @@ func castSQL(value string, to types.Type, try bool) string {
 		if try {
 			malformed = "NULL"
 		}
+		// A decimal of up to 15 digits is exact enough as a double, which is much the faster.
 		differs, body = "^(DOUBLE|FLOAT|DECIMAL|VARCHAR|TIMESTAMP)", `CASE
 			WHEN typeof(v) = 'VARCHAR' THEN CASE WHEN regexp_matches(CAST(v AS VARCHAR), '[.eExXbB_]') THEN `+malformed+` ELSE `+plain("v")+` END
-			WHEN typeof(v) LIKE 'DECIMAL%' THEN `+plain("trunc("+word+"v AS DECIMAL(38, 18)))")+`
+			WHEN regexp_matches(typeof(v), '^DECIMAL.(1[6-9]|[23]\d),') THEN `+plain("trunc("+word+"v AS DECIMAL(38, 18)))")+`
 			WHEN typeof(v) LIKE 'TIMESTAMP%' THEN `+plain("floor(epoch(CAST(v AS TIMESTAMPTZ)))")+`
 			ELSE `+plain("trunc(CAST(v AS DOUBLE))")+` END`
 	case to.Is(types.Varchar):

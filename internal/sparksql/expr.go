@@ -12,6 +12,7 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/expr"
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/functions"
 	"github.com/stillframe-dev/stillframe/internal/sqlguard"
 )
 
@@ -227,7 +228,7 @@ func (c *converter) between(n node) *expr.Expr {
 	return expr.CallOf("between", c.list(n.Child("input"), n.Child("lower"), n.Child("upper"))...)
 }
 
-var unaryOperators = map[string]string{"-": "negative", "+": "positive"}
+var unaryOperators = map[string]string{"-": functions.SQLMinus, "+": "positive"}
 
 func (c *converter) call(n node) *expr.Expr {
 	written := callOf(n)
@@ -276,7 +277,7 @@ var skipsNulls = set(`count count_if sum avg mean min max median stddev stddev_p
 	collect_list collect_set array_agg bool_and bool_or approx_count_distinct percentile percentile_approx`)
 
 func (c *converter) window(n node) *expr.Expr {
-	e := &expr.Expr{Op: expr.OpWindow, Args: []*expr.Expr{c.call(n)}, PartitionBy: c.list(n.Children("partitions")...)}
+	e := &expr.Expr{Op: expr.OpWindow, Name: expr.OpSQL, Args: []*expr.Expr{c.call(n)}, PartitionBy: c.list(n.Children("partitions")...)}
 	for _, order := range n.Children("orders") {
 		key := &expr.Expr{Op: expr.OpSort, Args: c.list(order.Child("expression")), Descending: order.Text("type") == "DESCENDING"}
 		if nulls := order.Text("null_order"); nulls != "ORDER_DEFAULT" {

@@ -84,6 +84,7 @@ func TestQueriesHaveSparksMeaning(t *testing.T) {
 		{`* FROM (WITH v AS (VALUES (5, 6)) SELECT col2 FROM v)`, "6"},
 		{`* EXCEPT (b), CASE WHEN a = 0 THEN 0 ELSE 1 / a END FROM (SELECT 0 a, 1 b)`, "0|0.0"},
 		{`end - 1, CASE WHEN group > 0 THEN end END FROM (SELECT 2 AS end, 1 AS group) ORDER BY end DESC LIMIT 1`, "1|2"},
+		{`cast(9007199254740993.7 AS long), cast(99999999999999.9 AS long), cast(-3.00 AS int)`, "9007199254740993|99999999999999|-3"},
 		{`* FROM explode(array(1)) WHERE col = 1`, "1"},
 	} {
 		assert.Equal(t, c[1], answer(t, conn, "SELECT "+c[0]), c[0])

@@ -22,7 +22,7 @@ func init() {
 			return expr.Make(expr.String, "nullif($1, '')", firstMatch(text, p, p.Groups[0]))
 		}),
 		"regexp_count": withPattern(2, 2, func(_ *expr.Call, text expr.Value, p *javaregex.Pattern) expr.Value {
-			return expr.Make(expr.Integer, "len(regexp_extract_all($1, $2))", text, expr.Text(p.RE2))
+			return expr.Make(expr.Integer, "len(regexp_extract_all($1, $2))", forAllMatches(text, p), expr.Text(p.RE2))
 		}),
 		"regexp_extract_all": withPattern(2, 3, regexpExtractAll),
 		"regexp_replace":     withPattern(3, 4, regexpReplace),
@@ -39,6 +39,19 @@ func withPattern(least, most int, bind func(*expr.Call, expr.Value, *javaregex.P
 		}
 		return bind(c, c.Arg(0, expr.String), pattern).Nullable(c.Name == "regexp_substr" || !c.AllNotNull())
 	}}
+}
+
+// forAllMatches fails on a text in which RE2 would miss a match, because $ has taken the last line break.
+func forAllMatches(text expr.Value, p *javaregex.Pattern) expr.Value {
+	if !p.MatchesInTail() {
+		return text
+	}
+	taken := make([]string, len(p.Tails))
+	for i, tail := range p.Tails {
+		taken[i] = fmt.Sprintf("regexp_extract_all($1, $2, %d)[-1] <> ''", tail)
+	}
+	return expr.Make(expr.String, `CASE WHEN NOT regexp_matches($1, '[\n\r\x{85}\x{2028}\x{2029}]$') THEN $1 WHEN `+strings.Join(taken, " OR ")+
+		` THEN error('This use of $ in a regular expression is not supported on text that ends in a line break. Use \z.') ELSE $1 END`, text, expr.Text(p.RE2))
 }
 
 func chosenGroup(c *expr.Call, p *javaregex.Pattern) javaregex.Group {
@@ -76,7 +89,7 @@ func regexpExtractAll(c *expr.Call, text expr.Value, p *javaregex.Pattern) expr.
 		item = withoutTail("coalesce(regexp_extract_all($1, $2, %d)[nth], '')", p, group)
 	}
 	template := fmt.Sprintf("list_transform(regexp_extract_all($1, $2, %d), lambda hit, nth: %s)", group.Number, item)
-	return expr.Make(types.ListOf(expr.String), template, text, expr.Text(p.RE2))
+	return expr.Make(types.ListOf(expr.String), template, forAllMatches(text, p), expr.Text(p.RE2))
 }
 
 func regexpReplace(c *expr.Call, text expr.Value, p *javaregex.Pattern) expr.Value {
@@ -84,7 +97,7 @@ func regexpReplace(c *expr.Call, text expr.Value, p *javaregex.Pattern) expr.Val
 	if c.Int(3) != 1 {
 		return c.Fail("does not support a position other than 1.")
 	}
-	with := c.Arg(2, expr.String)
+	text, with := forAllMatches(text, p), c.Arg(2, expr.String)
 	if literal := c.Args[2].Literal; literal != nil {
 		replacement, err := p.Replacement(*literal)
 		return c.Check(expr.Make(expr.String, "regexp_replace($1, $2, $3, 'g')", text, expr.Text(p.RE2), expr.Text(replacement)), err)

@@ -5,6 +5,7 @@ package javaregex
 
 import (
 	"errors"
+	"regexp"
 	"regexp/syntax"
 	"slices"
 	"strconv"
@@ -76,6 +77,15 @@ func (p *Pattern) Literal() (string, bool) {
 
 // MatchesEmpty reports whether a match can be empty.
 func (p *Pattern) MatchesEmpty() bool { return canBeEmpty(p.tree, true) }
+
+// MatchesInTail reports whether there can be another match in or after the line break that a tail took.
+func (p *Pattern) MatchesInTail() bool {
+	if len(p.Tails) == 0 {
+		return false
+	}
+	re, err := regexp.Compile(`^x(?s:.*)(?:` + p.RE2 + `)`)
+	return err != nil || slices.ContainsFunc([]string{"x\r\n", "x\r", "x\u0085", "x\u2028", "x\u2029"}, re.MatchString)
+}
 
 func canBeEmpty(re *syntax.Regexp, atStart bool) bool {
 	empty := func(sub *syntax.Regexp) bool { return canBeEmpty(sub, atStart) }

@@ -48,7 +48,7 @@ func forAllMatches(text expr.Value, p *javaregex.Pattern) expr.Value {
 	}
 	taken := make([]string, len(p.Tails))
 	for i, tail := range p.Tails {
-		taken[i] = fmt.Sprintf("regexp_extract_all($1, $2, %d)[-1] <> ''", tail)
+		taken[i] = fmt.Sprintf("list_max(regexp_extract_all($1, $2, %d)) <> ''", tail)
 	}
 	return expr.Make(expr.String, `CASE WHEN NOT regexp_matches($1, '[\n\r\x{85}\x{2028}\x{2029}]$') THEN $1 WHEN `+strings.Join(taken, " OR ")+
 		` THEN error('This use of $ in a regular expression is not supported on text that ends in a line break. Use \z.') ELSE $1 END`, text, expr.Text(p.RE2))

@@ -8,8 +8,10 @@ BENCH_FLAGS ?=
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := build/tools/$(GOLANGCI_VERSION)/golangci-lint
 VENV := build/venv
+# Passed to the recorder, as in: make record-spark RECORD_FLAGS="--new frames_joins"
+RECORD_FLAGS ?=
 
-.PHONY: build test test-interop lint demo bench clean
+.PHONY: build test test-interop lint demo bench record-spark clean
 
 build:
 	go build -o bin/stillframe ./server/cmd/stillframe
@@ -35,6 +37,10 @@ bench: build $(VENV)/bench/ready
 	go build -o bin/stillframe-bench ./clients/bench
 	go build -o bin/tpch ./clients/bench/tpch
 	$(VENV)/bench/bin/python clients/bench/run.py $(BENCH_FLAGS)
+
+# Records real Spark's answers to the differential programs. Only this target needs Java.
+record-spark: $(VENV)/spark/ready
+	$(VENV)/spark/bin/python tests/differential/record.py $(RECORD_FLAGS)
 
 clean:
 	rm -rf bin build dist .mypy_cache .pytest_cache .ruff_cache

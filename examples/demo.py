@@ -1,10 +1,9 @@
-"""Caches a join, queries it and unpersists it, with nothing but pyarrow.flight.
+"""Caches a join, queries it and unpersists it.
 
 Run it with `make demo`. It starts its own server, in a temporary folder.
 """
 
 import argparse
-import json
 import re
 import subprocess
 import sys
@@ -13,80 +12,54 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
-from pyarrow import compute, csv, flight, parquet
+from pyarrow import compute, csv, parquet
+
+from stillframe import SparkSession, connect
+from stillframe import functions as F
+from stillframe.errors import AnalysisException
 
 SERVER = Path(__file__).resolve().parents[1] / "bin" / "stillframe"
 CUSTOMERS = 200_000
 
-JOIN = {
-    "op": "sql",
-    "query": "SELECT * FROM orders JOIN customers USING (customer_id)",
-    "inputs": {
-        "orders": {"op": "read", "path": "/orders.parquet"},
-        "customers": {"op": "read", "path": "/customers.csv"},
-    },
-}
-QUESTIONS = {
-    "Revenue by region": "SELECT region, sum(amount) AS revenue FROM sales GROUP BY ALL ORDER BY region",
-    "Large orders by segment": (
-        "SELECT segment, count(*) AS orders FROM sales WHERE amount > 450 GROUP BY ALL ORDER BY segment"
-    ),
-}
 
-Json = dict[str, Any]
-
-
-class Session:
-    """A whole client: actions and tickets are JSON, and the session is a header."""
-
-    def __init__(self, client: flight.FlightClient) -> None:
-        self.client = client
-        self.options = flight.FlightCallOptions()
-        token = self.do("openSession")["session"]
-        self.options = flight.FlightCallOptions(headers=[(b"x-stillframe-session", token.encode())])
-
-    def do(self, action: str, **body: Any) -> Any:
-        (result,) = self.client.do_action((action, json.dumps(body).encode()), self.options)
-        return json.loads(result.body.to_pybytes())
-
-    def read(self, plan: Json) -> pa.Table:
-        return self.client.do_get(flight.Ticket(json.dumps(plan)), self.options).read_all()
-
-
-def demonstrate(session: Session) -> None:
-    sales = session.do("define", plan=JOIN)["frame"]
-    plans = {
-        title: {"op": "sql", "query": query, "inputs": {"sales": {"op": "frame", "id": sales}}}
-        for title, query in QUESTIONS.items()
+def demonstrate(spark: SparkSession) -> None:
+    orders = spark.read.parquet("/orders.parquet")
+    customers = spark.read.csv("/customers.csv", header=True, inferSchema=True)
+    sales = orders.join(customers, "customer_id")
+    questions = {
+        "Revenue by region": sales.groupBy("region").agg(F.sum("amount")).orderBy("region"),
+        "Large orders by segment": sales.filter(sales.amount > 450)
+        .groupBy("segment")
+        .count()
+        .sort("segment"),
     }
 
     def ask_all() -> None:
-        for title, plan in plans.items():
+        for title, question in questions.items():
             start = time.perf_counter()
-            table = session.read(plan)
+            rows = question.collect()
             print(f"\n  {title} ({milliseconds_since(start)})")
-            for label, value in zip(*table.to_pydict().values(), strict=True):
+            for label, value in rows:
                 print(f"    {label:<12}{value:>18,}")
 
     print("\nBefore caching, each query reads both files and joins them.")
     ask_all()
 
     start = time.perf_counter()
-    snapshot = session.do("cache", frame=sales)
-    size = f"{snapshot['rows']:,} rows, {snapshot['bytes'] / 1e6:.1f} MB"
-    print(f"\ncache froze the join as a snapshot of {size} ({milliseconds_since(start)}).")
+    sales.cache()
+    took = milliseconds_since(start)
+    print(f"\ncache() froze the join as a snapshot of {sales.count():,} rows ({took}).")
     print("After caching, the same queries read the snapshot.")
     ask_all()
 
-    session.do("unpersist", frame=sales)
-    print("\nunpersist destroyed the frame. A query on it now fails, and never recomputes:\n")
+    sales.unpersist()
+    print("\nunpersist() destroyed the frame. A query on it now fails, and never recomputes:\n")
     try:
-        session.read(plans["Revenue by region"])
-    except KeyError as error:  # how pyarrow shows gRPC's NotFound
-        print(" ", error.args[0].partition(". gRPC client debug context")[0])
+        questions["Revenue by region"].collect()
+    except AnalysisException as error:
+        print(" ", error)
     else:
         sys.exit("The query should have failed.")
 
@@ -140,11 +113,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as data, tempfile.TemporaryDirectory() as files:
         write_samples(Path(files), orders)
         print(f"Generated {orders:,} orders as Parquet and {CUSTOMERS:,} customers as CSV.")
-        with serve(data, files) as address, flight.connect(address) as client:
+        with serve(data, files) as address, connect(address) as spark:
             print(f"Started a server at {address}.")
-            session = Session(client)
-            demonstrate(session)
-            session.do("endSession")
+            demonstrate(spark)
 
 
 if __name__ == "__main__":

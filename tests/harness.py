@@ -18,6 +18,7 @@ class Server:
     address: str
     data: Path
     files: Path
+    pid: int
 
 
 @contextmanager
@@ -31,7 +32,7 @@ def serve(folder, *flags):
         try:
             ready = re.search(r"grpc://[\d.]+:\d+", process.stdout.readline())
             assert ready, "the server did not start"
-            yield Server(ready[0], data, files)
+            yield Server(ready[0], data, files, process.pid)
             process.terminate()
             assert process.wait(TIMEOUT) == 0
         finally:

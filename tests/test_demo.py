@@ -1,3 +1,4 @@
+import os
 import re
 import subprocess
 import sys
@@ -6,9 +7,9 @@ from harness import ROOT, TIMEOUT
 
 
 def test_demo():
-    output = subprocess.check_output(
-        [sys.executable, ROOT / "examples/demo.py", "--orders", "20000"], text=True, timeout=TIMEOUT
-    )
+    command = [sys.executable, ROOT / "examples/demo.py", "--orders", "20000"]
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "clients/python")}
+    output = subprocess.check_output(command, env=environment, text=True, timeout=TIMEOUT)
     before, after = (re.findall(r"^    \w.*", half, re.MULTILINE) for half in output.split("After caching"))
     assert len(before) == 7  # four regions and three segments
     assert after == before

@@ -2,10 +2,10 @@
 
 import pytest
 from programs import REFUSED, answer, evaluate, is_frame, namespace, topics, use_utc
-from stillframe import connect
-from stillframe.errors import StillframeError
 
 from harness import serve
+from stillframe import connect
+from stillframe.errors import StillframeError
 
 TOPICS = list(topics())
 

@@ -40,6 +40,9 @@ def values_of(array: pa.Array) -> list[Any]:
         return _with_nulls(array, _slices(array, array.values))
     if pa.types.is_timestamp(kind):
         return _times(array.cast(pa.timestamp("us", kind.tz), safe=False))
+    if pa.types.is_date(kind):  # days repeat, and making one is slow
+        coded = array.dictionary_encode(null_encoding="encode")
+        return list(map(coded.dictionary.to_pylist().__getitem__, coded.indices.to_pylist()))
     if pa.types.is_interval(kind):
         array = _durations(array)
     return list(array.to_pylist())

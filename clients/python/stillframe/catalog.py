@@ -1,7 +1,7 @@
 """spark.catalog: views, and caching by name."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from stillframe._client import Client
 from stillframe._display import progress_bar
@@ -63,7 +63,8 @@ class Catalog:
 
     def dropGlobalTempView(self, viewName: str) -> bool:
         """Drops a global view, and tells whether there was one."""
-        return bool(self._client.act("dropView", name=viewName, **{"global": True})["dropped"])
+        body: dict[str, Any] = {"name": viewName, "global": True}
+        return bool(self._client.act("dropView", **body)["dropped"])
 
     def isCached(self, tableName: str) -> bool:
         """Whether the frame behind a view is cached."""

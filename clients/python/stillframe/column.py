@@ -73,7 +73,7 @@ class Column(Encoded):
 
     def between(self, lowerBound: Any, upperBound: Any) -> "Column":
         """Whether the value is within the bounds, both included."""
-        return (self >= lowerBound) & (self <= upperBound)
+        return call("and", self >= lowerBound, self <= upperBound)
 
     def isin(self, *cols: Any) -> "Column":
         """Whether the value is one of those given, singly or in a list."""

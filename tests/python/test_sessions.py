@@ -96,6 +96,7 @@ def test_storage_levels_are_pysparks(name):
     ours, theirs = getattr(StorageLevel, name), getattr(pyspark.StorageLevel, name)
     assert ours == theirs
     assert theirs == ours
+    assert pickle.loads(pickle.dumps(ours)) == ours
     assert (repr(ours), str(ours)) == (repr(theirs), str(theirs))
     assert level_named(name_of(theirs)) == ours
 

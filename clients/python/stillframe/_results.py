@@ -3,6 +3,7 @@
 import datetime
 import functools
 import itertools
+import re
 import time
 from collections.abc import Callable
 from typing import Any
@@ -116,10 +117,10 @@ def rewrite(array: pa.Array, leaf: Callable[[pa.Array], pa.Array]) -> pa.Array:
     return array
 
 
-def rewrite_table(table: pa.Table, word: str, leaf: Callable[[pa.Array], pa.Array]) -> pa.Table:
-    """Rewrites the columns whose types mention a word."""
+def rewrite_table(table: pa.Table, pattern: str, leaf: Callable[[pa.Array], pa.Array]) -> pa.Table:
+    """Rewrites the columns whose types match a pattern."""
     for position, field in enumerate(table.schema):
-        if word in str(field.type):
+        if re.search(pattern, str(field.type)):
             column = rewrite(table.column(position).combine_chunks(), leaf)
             table = table.set_column(position, field.with_type(column.type), column)
     return table
@@ -145,18 +146,21 @@ def stream_with_durations(reader: pa.RecordBatchReader) -> pa.RecordBatchReader:
 def pandas_of(table: pa.Table) -> Any:
     """As in PySpark, instants are times in the session's zone, and structs and maps are dicts."""
     names = table.column_names
-    table = rewrite_table(with_durations(table), "timestamp", _wall_clock)
+    table = rewrite_table(with_durations(table), "timestamp|duration", _pandas_time)
     table = table.rename_columns([str(position) for position in range(len(names))])
     frame = table.to_pandas(maps_as_pydicts="strict", date_as_object=True)
     frame.columns = names
     return frame
 
 
-def _wall_clock(array: pa.Array) -> pa.Array:
-    if not pa.types.is_timestamp(array.type):
+def _pandas_time(array: pa.Array) -> pa.Array:
+    if pa.types.is_timestamp(array.type):
+        array, finer = pc.local_timestamp(array) if array.type.tz else array, pa.timestamp("ns")
+    elif pa.types.is_duration(array.type):
+        finer = pa.duration("ns")
+    else:
         return array
-    local = pc.local_timestamp(array) if array.type.tz else array
     try:
-        return local.cast(pa.timestamp("ns"))
-    except pa.ArrowInvalid:  # years before 1677 or after 2262
-        return local
+        return array.cast(finer)
+    except pa.ArrowInvalid:  # nanoseconds reach only 292 years from 1970
+        return array

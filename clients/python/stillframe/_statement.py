@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from stillframe._json import NULL
-from stillframe.column import Column, instant
+from stillframe.column import Column, digits_of, instant
 from stillframe.dataframe import DataFrame
 from stillframe.errors import PySparkValueError, wrong_type
 
@@ -38,9 +38,7 @@ def _param(value: Any) -> Any:
         case list() | tuple():
             return [_param(item) for item in value]
         case decimal.Decimal():
-            whole, _, fraction = format(value, "f").lstrip("-0").partition(".")
-            kind = f"DECIMAL({max(len(whole) + len(fraction), 1)},{len(fraction)})"
-            return {"type": kind, "value": format(value, "f")}
+            return {"type": f"DECIMAL{digits_of(value)}", "value": format(value, "f")}
         case bytes() | bytearray():
             return {"type": "BLOB", "value": "".join(f"\\x{byte:02x}" for byte in value)}
         case datetime.datetime():

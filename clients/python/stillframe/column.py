@@ -241,7 +241,8 @@ def literal(value: Any) -> Column:
         case float():
             value, kind = json.dumps(value) if not math.isfinite(value) else value, "double"
         case decimal.Decimal():
-            value, kind = format(value, "f"), "decimal"
+            digits, scale = digits_of(value)
+            value, kind = format(value, "f"), f"decimal({max(digits, 10)},{scale})"  # as in Spark Connect
         case bytes() | bytearray():
             value, kind = value.hex(), "binary"
         case datetime.datetime():
@@ -260,6 +261,14 @@ def literal(value: Any) -> Column:
         case _:
             raise PySparkTypeError("UNSUPPORTED_LITERAL", f"A {type(value).__name__} cannot be a literal.")
     return Column(op="literal", value=value, type=kind)
+
+
+def digits_of(value: decimal.Decimal) -> tuple[int, int]:
+    """How many digits a decimal has, and how many of them are after the point."""
+    if not value.is_finite():
+        raise PySparkValueError("UNSUPPORTED_LITERAL", f"A decimal cannot be {value}. Use a float.")
+    whole, _, fraction = format(value, "f").lstrip("-0").partition(".")
+    return max(len(whole) + len(fraction), 1), len(fraction)
 
 
 def instant(value: datetime.datetime) -> datetime.datetime:

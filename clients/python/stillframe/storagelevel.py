@@ -1,6 +1,7 @@
 """Spark's storage levels."""
 
-from typing import ClassVar
+import sys
+from typing import Any, ClassVar
 
 from stillframe.errors import PySparkValueError, wrong_type
 
@@ -29,6 +30,14 @@ class StorageLevel:
 
     def __eq__(self, other: object) -> bool:
         return _fields(other) == _fields(self)
+
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        """On the left of ==, PySpark's level is equal only to what isinstance takes for its own kind."""
+        return getattr(sys.modules.get("pyspark.storagelevel"), "StorageLevel", StorageLevel)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return StorageLevel, _fields(self)
 
     def __hash__(self) -> int:
         return hash(_fields(self))

@@ -21,6 +21,7 @@ PROGRAMS = """
 [F.bround(n.x), F.bround(n.x, 2), F.bround(n.d, 2), F.bround(n.d), F.bround(n.i, -1), F.round(n.s, 2), F.round(n.x * 10, -1)]
 [F.ceil(n.x), F.floor(n.x), F.ceil(n.d), F.floor(n.d), F.ceiling(n.i), F.floor(n.s), F.ceil(n.f), F.round(n.l, 2), F.round(n.x, 20)]
 [F.ceil(n.d, 1), F.floor(n.d, 2), F.ceil(n.d, -1), F.floor(n.i, -1), F.ceil(n.s.cast("double"), 2), F.floor(n.l, 1), F.ceil(n.d, 5)]
+[F.expr("log(x)"), F.expr("pow(l, 2)"), F.expr("i << 2"), F.expr("-i"), F.expr("i between 1 and 7"), F.expr("i != 1"), F.expr("d * 1.10"), F.negate(n.i)]
 F.round(F.lit(2147483647), -1)
 F.abs(F.lit(-2147483648))
 [F.sqrt(n.x), F.cbrt(n.i), F.exp(n.x), F.expm1(n.s), F.ln(n.x), F.log(n.i), F.log(2.0, n.l), F.log2(n.x), F.log10(n.d), F.log1p(n.s)]

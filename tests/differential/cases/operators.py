@@ -3,13 +3,22 @@
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
-NAN = float("nan")
 TABLES = {
     "n": (
         "i int, l bigint, b tinyint, f float, x double, d decimal(10,2), w decimal(38,18), s string, t boolean",
         [
             (7, 3, 2, 1.5, 2.5, Decimal("12.35"), Decimal("123456789012.123456789012345678"), "4", True),
-            (-7, -2, -3, -0.1, NAN, Decimal("-0.07"), Decimal("-3.000000500000000001"), " -1 ", False),
+            (
+                -7,
+                -2,
+                -3,
+                -0.1,
+                float("nan"),
+                Decimal("-0.07"),
+                Decimal("-3.000000500000000001"),
+                " -1 ",
+                False,
+            ),
             (
                 2147483647,
                 5,
@@ -44,7 +53,8 @@ PROGRAMS = """
 [n.f + n.f, n.f * n.i, n.f / n.f, n.x % 2, n.x - n.d, n.s + 1, n.s * 1.5, n.s / 2, -n.s, n.d + n.s, n.f + 1]
 [n.d + n.d, n.d - 1, n.d * 100, n.d * n.d, n.d / 3, n.d / n.d, n.d % 5, n.d * n.l, n.i / n.d, 1 - n.d, -n.d]
 [n.w + n.w, n.w * n.w, n.w / n.w, n.w / 7, n.w * n.d, n.w + n.l, n.w % n.d, n.d / n.w, n.w * 3, n.w - n.d]
-[n.d * Decimal("1.10"), n.d + Decimal("0.001"), n.d * 0, n.d + None, n.d * n.b, n.w + n.i.cast("decimal(38,0)")]
+n.d * Decimal("1.10")
+[n.d + Decimal("0.001"), n.d * 0, n.d + None, n.d * n.b, n.w + n.i.cast("decimal(38,0)")]
 [F.call_function("div", n.i, n.l), F.call_function("div", n.d, F.lit(2)), F.negative(n.l), F.positive(n.d)]
 n.i + 1
 n.b * n.b
@@ -57,7 +67,7 @@ n.s + n.s
 n.w * n.w * n.w * n.w
 [F.try_add(n.i, F.lit(1)), F.try_subtract(-n.i, n.b), F.try_multiply(n.b, n.b), F.try_divide(n.x, F.lit(0))]
 [F.try_divide(n.d, n.l - 3), F.try_mod(n.i, n.l - 3), F.try_divide(n.i, n.l), F.lit(None) / 0, F.lit(None) + None]
-[n.i == 7, n.i != n.l, n.x > 1e300, n.x == NAN, n.d >= 12, n.d < 12.35, n.s == 4, n.s < "2", n.b < 1000, n.f == -0.1]
+[n.i == 7, n.i != n.l, n.x > 1e300, n.x == float('nan'), n.d >= 12, n.d < 12.35, n.s == 4, n.s < "2", n.b < 1000, n.f == -0.1]
 [n.i.eqNullSafe(None), n.t & (n.i > 0), n.t | (n.i > 0), ~n.t, n.t == "true", n.i.between(-7, 7), n.w > n.i]
 [n.i.isin(7, 8), n.i.isin(7, None), n.s.isin(4, 10), n.i.isin([]), n.x.isNull(), n.x.isNotNull(), F.isnan(n.x)]
 F.struct(n.i, n.s) == F.struct(n.l, n.s)
@@ -87,4 +97,4 @@ F.assert_true(n.i > 0, "negative")
 F.greatest(n.i, n.s)
 F.when(n.i, 1)
 n.filter("false").select(n.i / 0, n.d * n.d)
-""".replace("NAN", "float('nan')")
+"""

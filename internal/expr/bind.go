@@ -235,12 +235,11 @@ func (b *Binder) cast(e *Expr) (Value, error) {
 	}
 	value, err := convert(from, to)
 	value.Text = word + from.String() + " AS " + TypeName(to) + ")"
-	// A cast of a column, however often cast, keeps the column's name.
-	inner := e.Args[0]
-	for inner.Op == OpCast {
-		inner = inner.Args[0]
+	if len(to.Fields) > 0 {
+		value.Text = from.String() // Spark's names leave out casts to nested types
 	}
-	if value.Name = from.Name; inner.Op != OpColumn && inner.Op != OpAlias {
+	// A cast of a column keeps the column's name.
+	if value.Name = from.Name; e.Args[0].Op != OpColumn && e.Args[0].Op != OpAlias {
 		value.Name = value.Text
 	}
 	return value, err

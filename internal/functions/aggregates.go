@@ -2,7 +2,6 @@ package functions
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/expr"
@@ -40,8 +39,8 @@ func init() {
 		"collect_set":           aggregateOf(1, 1, collectSet),
 		"listagg":               aggregateOf(1, 2, listAgg),
 		"string_agg":            aggregateOf(1, 2, listAgg),
-		"grouping":              aggregateOf(1, 1, groupingBits(expr.Byte)),
-		"grouping_id":           aggregateOf(0, 63, groupingBits(expr.Long)),
+		"grouping":              aggregateOf(1, 1, groupingOf),
+		"grouping_id":           aggregateOf(0, expr.Many, groupingID),
 	})
 }
 
@@ -223,7 +222,8 @@ func decimalAverage(c *expr.Call, x expr.Value) expr.Value {
 	shift := "1" + strings.Repeat("0", t.Scale-scale)
 	units := expr.Make(types.DecimalOf(expr.MaxPrecision, 0),
 		"$1 // $2 * "+shift+" + ($1 % $2 * 2 * "+shift+" + sign($1) * $2) // (2 * $2)", expr.Make(huge, unscale, sum), count)
-	return expr.Make(t, "$1 * CAST('1e-"+strconv.Itoa(t.Scale)+"' AS "+types.DecimalOf(expr.MaxPrecision, t.Scale).String()+")", units)
+	unit := "." + strings.Repeat("0", t.Scale-1) + "1"
+	return expr.Make(t, "$1 * CAST('"+unit+"' AS "+types.DecimalOf(expr.MaxPrecision, t.Scale).String()+")", units)
 }
 
 // collected returns the values that are not NULL as an array, which is empty if there are none.
@@ -256,16 +256,28 @@ func listAgg(c *expr.Call) expr.Value {
 	return c.Aggregate(expr.String, aggregateCall(c, "string_agg", "$1, $2"), "", c.Arg(0, expr.String), expr.Text(delimiter))
 }
 
-// groupingBits has a bit for each key, set in the rows that total over that key.
-func groupingBits(t types.Type) func(*expr.Call) expr.Value {
-	return func(c *expr.Call) expr.Value {
-		keys := c.Args
-		if len(keys) == 0 {
-			keys = c.Totals()
-		}
-		if len(keys) == 0 || c.InWindow() || slices.ContainsFunc(keys, func(key expr.Value) bool { return key.Ungrouped != "" }) {
-			return c.Fail("takes only the grouping columns of a rollup or a cube (GROUPING_COLUMN_MISMATCH).")
-		}
-		return expr.Make(t, "grouping("+expr.Placeholders(len(keys), ", ")+")", keys...).With(expr.Aggregates).Nullable(false)
+// groupingOf is 1 in the rows that total over a key, and else 0.
+func groupingOf(c *expr.Call) expr.Value {
+	i := slices.IndexFunc(c.Totals(), func(key expr.Value) bool { return isGroupingKey(c.Args[0], key) })
+	if i < 0 || c.InWindow() {
+		return c.Fail("takes only a grouping column of a rollup or a cube (GROUPING_COLUMN_MISMATCH).")
 	}
+	return groupingBits(expr.Byte, c.Totals()[i])
+}
+
+// groupingID has that bit for each key.
+func groupingID(c *expr.Call) expr.Value {
+	keys := c.Totals()
+	if len(keys) == 0 || c.InWindow() || len(c.Args) > 0 && !slices.EqualFunc(c.Args, keys, isGroupingKey) {
+		return c.Fail("takes all the grouping columns of a rollup or a cube in their order, or none (GROUPING_ID_COLUMN_MISMATCH).")
+	}
+	return groupingBits(expr.Long, keys...)
+}
+
+func isGroupingKey(arg, key expr.Value) bool { return arg.SQL == expr.Normalize(key).SQL }
+
+func groupingBits(t types.Type, keys ...expr.Value) expr.Value {
+	bits := expr.Make(t, "grouping("+expr.Placeholders(len(keys), ", ")+")", keys...)
+	bits.Ungrouped = ""
+	return bits.With(expr.Aggregates).Nullable(false)
 }

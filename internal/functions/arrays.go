@@ -127,7 +127,9 @@ func arrayAndItem(c *expr.Call) (array, item expr.Value) {
 // searchFunction looks for an item, $2, in an array, $1.
 func searchFunction(result types.Type, template string) expr.Function {
 	return expr.Function{Min: 2, Max: 2, Bind: func(c *expr.Call) expr.Value {
-		orderedArg(c, 0)
+		if orderedArg(c, 0); c.Args[1].IsNull() {
+			return c.Fail("cannot look for NULL (DATATYPE_MISMATCH). Use exists with isNull.")
+		}
 		array, item := arrayAndItem(c)
 		return expr.Make(result, template, array, item)
 	}}

@@ -77,5 +77,16 @@ F.map_filter("m", lambda k, v: v > 0)
 t.withColumn("e", F.explode("ps")).select("n", "e.k")
 F.stack(F.lit(2), "n", F.lit("é"), t.p.x)
 F.explode("n")
+[t.p.withField("a", t.n).withField("b", t.a).dropFields("q.z"), F.struct(t.n + 1).col1]
+[F.array(F.lit(None)), F.array_union("a", F.array()), F.array_append(F.array(), 1), F.size(F.lit(None))]
+[F.array_contains("s", "é"), F.array_append("a", 2.5), F.array_except("s", F.array(F.lit("Z"))), t.m[t.n]]
+F.array_contains("a", "1")
+F.array_contains("a", None)
+F.transform("a", lambda x: F.aggregate("b", x, lambda s, y: s + F.size(F.transform("a", lambda z, i: i + y))))
+F.aggregate("s", F.array().cast("array<string>"), lambda s, x: F.array_prepend(s, x)).alias("r")
+t.selectExpr("transform(a, x -> x + 1)", "filter(a, (x, i) -> i > 0)", "p.q.y", "m['a']", "struct(p.x, n)")
+t.select(F.explode(F.sequence(F.lit(3), "n")).alias("i")).groupBy("i").count()
+t.select(F.explode(F.collect_list("n")))
+refused: [F.explode("a"), F.explode("b")]
 refused: F.inline(F.array(F.struct(F.rand(), "n")))
 """

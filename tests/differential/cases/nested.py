@@ -53,7 +53,8 @@ F.sequence(F.lit(1), F.lit(5), F.lit(-1))
 F.sequence(F.lit(date(2024, 2, 27)), F.lit(date(2024, 3, 1)))
 F.sequence(F.lit(date(2024, 1, 31)), F.lit(date(2024, 4, 30)), F.expr("interval 1 month")).alias("s")
 F.sequence(F.lit(datetime(2024, 1, 1)), F.lit(datetime(2024, 1, 2)), F.lit(timedelta(hours=9))).alias("s")
-[F.create_map(F.lit("k"), "n", F.lit("é"), F.lit(0.5)), F.map_keys("m"), F.map_values("m"), F.map_entries("m")]
+[F.create_map(F.lit("k"), "n", F.lit("é"), F.lit(0.5)), F.map_keys("m")]
+[F.map_values("m"), F.map_entries("m")]
 [F.map_from_entries("ps"), F.map_concat("m", F.create_map(F.lit("z"), "n")), F.map_contains_key("m", "a")]
 [F.map_from_arrays(F.array_compact("b"), F.array_compact("b")), F.str_to_map(F.lit("a:1,é:2:3,c"))]
 [F.str_to_map(F.lit("a=1;b=|c"), F.lit("[;|]"), F.lit("=")), F.create_map()]

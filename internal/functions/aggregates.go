@@ -21,11 +21,11 @@ func init() {
 		"max":                   extremeAggregate("max"),
 		"min_by":                extremeByAggregate("arg_min_null"),
 		"max_by":                extremeByAggregate("arg_max_null"),
-		"first":                 endAggregate("first"),
-		"first_value":           endAggregate("first"),
-		"any_value":             endAggregate("first"),
-		"last":                  endAggregate("last"),
-		"last_value":            endAggregate("last"),
+		"first":                 endAggregate("first", "arg_min_null"),
+		"first_value":           endAggregate("first", "arg_min_null"),
+		"any_value":             endAggregate("first", "arg_min_null"),
+		"last":                  endAggregate("last", "arg_max_null"),
+		"last_value":            endAggregate("last", "arg_max_null"),
 		"bool_and":              simpleAggregate("bool_and", expr.Boolean),
 		"every":                 simpleAggregate("bool_and", expr.Boolean),
 		"bool_or":               simpleAggregate("bool_or", expr.Boolean),
@@ -118,8 +118,8 @@ func extremeByAggregate(function string) expr.Function {
 	})
 }
 
-// endAggregate takes the "first" or the "last" value.
-func endAggregate(end string) expr.Function {
+// endAggregate takes the "first" or the "last" value. In a group, that is the one at the least or the greatest position.
+func endAggregate(end, byPosition string) expr.Function {
 	return aggregateOf(1, 2, func(c *expr.Call) (value expr.Value) {
 		refuseDistinct(c)
 		x, ignore, filter := c.Args[0], "", ""
@@ -129,7 +129,7 @@ func endAggregate(end string) expr.Function {
 		if c.InWindow() {
 			value = c.Over(x.Type, end+"_value($1"+ignore+")", x)
 		} else {
-			value = c.Aggregate(x.Type, end+"($1)", filter, x)
+			value = c.Aggregate(x.Type, byPosition+"($1, "+expr.RowNumber+")", filter, x).With(expr.NumbersRows)
 		}
 		return value.Named(expr.CallName(c.Name, x))
 	})
@@ -226,6 +226,16 @@ func decimalAverage(c *expr.Call, x expr.Value) expr.Value {
 	return expr.Make(t, "$1 * CAST('"+unit+"' AS "+types.DecimalOf(expr.MaxPrecision, t.Scale).String()+")", units)
 }
 
+// inputOrder makes an aggregate take a group's rows in the order of its input, and
+// returns the clause and its traits. Programs that sort and then group rely on that
+// order, which DuckDB's threads would mix. A window has its order already.
+func inputOrder(c *expr.Call) (string, expr.Traits) {
+	if c.InWindow() || c.Distinct {
+		return "", 0
+	}
+	return " ORDER BY " + expr.RowNumber, expr.NumbersRows
+}
+
 // collected returns the values that are not NULL as an array, which is empty if there are none.
 func collected(c *expr.Call, call string, x expr.Value) expr.Value {
 	t := types.ListOf(x.Type)
@@ -235,7 +245,8 @@ func collected(c *expr.Call, call string, x expr.Value) expr.Value {
 
 func collectList(c *expr.Call) expr.Value {
 	c.Name = "collect_list"
-	return collected(c, aggregateCall(c, "list", "$1"), c.Args[0])
+	order, traits := inputOrder(c)
+	return collected(c, aggregateCall(c, "list", "$1"+order), c.Args[0]).With(traits)
 }
 
 // collectSet sorts its result, so that every run gives the same array.
@@ -253,7 +264,8 @@ func listAgg(c *expr.Call) expr.Value {
 	if !c.Args[1].IsNull() {
 		delimiter = c.Text(1)
 	}
-	return c.Aggregate(expr.String, aggregateCall(c, "string_agg", "$1, $2"), "", c.Arg(0, expr.String), expr.Text(delimiter))
+	order, traits := inputOrder(c)
+	return c.Aggregate(expr.String, aggregateCall(c, "string_agg", "$1, $2"+order), "", c.Arg(0, expr.String), expr.Text(delimiter)).With(traits)
 }
 
 // groupingOf is 1 in the rows that total over a key, and else 0.

@@ -61,6 +61,8 @@ t.groupBy("g").pivot("b").agg(F.count(F.col("*")))
 t.groupBy("g").agg(F.grouping("g"))
 t.rollup("g", "b").agg(F.grouping_id("b", "g"))
 t.rollup((t.id % 2).alias("odd")).agg(F.grouping_id(), F.max(F.struct("i", "s")))
+# Enough rows for several threads.
+spark.range(400_000).sort(-F.col("id")).groupBy(F.col("id") % 3).agg(F.first("id"), F.collect_list("id")[9])
 F.sum("b")
 F.sum("s")
 F.sum(F.max("i"))

@@ -49,14 +49,7 @@ type arithmetic struct {
 }
 
 func operator(symbol string) expr.Function {
-	least := 2
-	if symbol == "-" {
-		least = 1
-	}
-	return expr.Function{Min: least, Max: 2, Bind: func(c *expr.Call) expr.Value {
-		if len(c.Args) == 1 {
-			return signed(c, "-$1").Named("(- " + c.Args[0].String() + ")")
-		}
+	return expr.Function{Min: 2, Max: 2, Bind: func(c *expr.Call) expr.Value {
 		value := arithmetic{c, symbol, false}.bind()
 		if value.Name == "" {
 			value.Name = infixName(c, symbol)

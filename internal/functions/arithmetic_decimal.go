@@ -115,10 +115,12 @@ func decimalProduct(l, r, t types.Type) string {
 func decimalQuotient(l, r, t types.Type) string {
 	shift := t.Scale + r.Scale - l.Scale
 	rounded := func(dividend string) string {
-		return fmt.Sprintf("%[1]s // v + CASE WHEN abs(%[1]s %% v) >= abs(v) - abs(%[1]s %% v) THEN sign(u) * sign(v) ELSE 0 END", dividend)
+		return "(" + dividend + " * " + powerOfTen(shift) + " + sign(u) * (abs(v) >> 1)) // v"
 	}
-	if l.Precision+shift <= expr.MaxPrecision {
-		return onDigits(rounded("(u * "+powerOfTen(shift)+")"), l, r, t)
+	digits := rounded("u")
+	if l.Precision+shift > expr.MaxPrecision { // a large dividend leaves no room to shift it whole
+		digits = fmt.Sprintf("CASE WHEN abs(u) < %s THEN %s ELSE u // v * %s + %s END",
+			powerOfTen(max(expr.MaxPrecision-shift, 0)), digits, powerOfTen(shift), rounded("u % v"))
 	}
-	return onDigits("u // v * "+powerOfTen(shift)+" + "+rounded("(u % v * "+powerOfTen(shift)+")"), l, r, t)
+	return onDigits(digits, l, r, t)
 }

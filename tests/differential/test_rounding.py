@@ -6,10 +6,10 @@ import random
 from decimal import ROUND_HALF_EVEN, ROUND_HALF_UP, Decimal
 
 import pytest
-from stillframe import connect
-from stillframe import functions as F
 
 from harness import serve
+from stillframe import connect
+from stillframe import functions as F
 
 OPERATORS = [operator.add, operator.sub, operator.mul, operator.truediv, operator.mod]
 # Precision, scale, and the most digits that a value is given.
@@ -57,3 +57,11 @@ def test_doubles_round_by_their_printed_digits(spark, places):
         assert got == [
             float(Decimal(repr(x)).quantize(step, mode)) for mode in (ROUND_HALF_UP, ROUND_HALF_EVEN)
         ]
+
+
+def test_large_decimals_divide(spark):
+    row = (Decimal("12345678901234567890.123456789012345678"), Decimal("-7.000000000000000003"))
+    frame = spark.createDataFrame([row], "a decimal(38,18), b decimal(38,18)")
+    assert frame.select(frame.a / frame.b).first()[0] == (row[0] / row[1]).quantize(
+        Decimal("1e-6"), ROUND_HALF_UP
+    )

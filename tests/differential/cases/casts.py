@@ -1,5 +1,7 @@
 """Casts between all types, and the text that show prints."""
 
+# ruff: noqa: E501
+
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 

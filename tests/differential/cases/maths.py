@@ -1,5 +1,7 @@
 """Mathematical functions and random numbers."""
 
+# ruff: noqa: E501
+
 from decimal import Decimal
 
 TABLES = {

@@ -1,5 +1,7 @@
 """Arithmetic, comparisons, logic and conditions."""
 
+# ruff: noqa: E501
+
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 

@@ -1,4 +1,4 @@
-"""Decimal arithmetic and the rounding of doubles agree with Python's decimal module, on seeded random values."""
+"""Decimal arithmetic and rounding agree with Python's decimal module, on seeded random values."""
 
 import decimal
 import operator

@@ -24,13 +24,14 @@ func Example() {
 		log.Fatal(err)
 	}
 
-	squares, snapshot, err := session.Cache(ctx, stillframe.SQL("SELECT range * range AS n FROM range(10)", nil))
+	id := stillframe.Col("id")
+	squares, snapshot, err := session.Cache(ctx, stillframe.Range(0, 10).Select(id.Times(id).As("n")))
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(snapshot.Rows, "rows cached")
 
-	large := stillframe.SQL("SELECT n FROM squares WHERE n > ?", stillframe.Inputs{"squares": squares.Plan()}, 40)
+	large := squares.Plan().Filter(squares.Col("n").Gt(stillframe.Lit(40))).OrderBy(squares.Col("n").Desc())
 	reader, err := session.Query(ctx, large)
 	if err != nil {
 		log.Fatal(err)
@@ -54,6 +55,6 @@ func Example() {
 	}
 	// Output:
 	// 10 rows cached
-	// [49 64 81]
+	// [81 64 49]
 	// CACHE_DATAFRAME_ACCESS_AFTER_UNCACHE
 }

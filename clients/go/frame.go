@@ -113,3 +113,22 @@ type Explanation struct {
 func (f *Frame) Explain(ctx context.Context) (Explanation, error) {
 	return ask[Explanation](ctx, f, "explain")
 }
+
+// CreateView names the frame in its session, in place of any view of that name.
+func (f *Frame) CreateView(ctx context.Context, name string) error {
+	return f.session.Do(ctx, "createView", map[string]any{"frame": f.ID, "name": name, "replace": true}, nil)
+}
+
+// Checkpoint stores the frame's rows in a file that outlives the session. It
+// returns a new frame that has no lineage, and the file's path.
+func (f *Frame) Checkpoint(ctx context.Context) (*Frame, string, error) {
+	stored, err := ask[struct {
+		Frame
+		Path string `json:"path"`
+	}](ctx, f, "checkpoint")
+	if err != nil {
+		return nil, "", err
+	}
+	stored.session = f.session
+	return &stored.Frame, stored.Path, nil
+}

@@ -231,6 +231,9 @@ func statisticOf(statistic string, column *expr.Expr, t types.Type) (*expr.Expr,
 		if share, err := strconv.ParseFloat(percent, 64); err == nil && 0 <= share && share <= 100 {
 			literal := expr.LiteralOf(strconv.FormatFloat(share/100, 'f', -1, 64))
 			literal.Type = "double"
+			if t.Is(types.Decimal) { // Spark prints these with no trailing zeros
+				number = expr.CastOf(column, "double")
+			}
 			return expr.CallOf("percentile_approx", number, literal), nil
 		}
 	}

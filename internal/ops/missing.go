@@ -108,6 +108,12 @@ func replace(o *op, args struct {
 	if len(args.From) != len(args.To) {
 		return nil, fault.InvalidPlan.Errorf("replace needs one new value for each old one.")
 	}
+	for i, to := range constants[len(args.From):] {
+		if !to.IsNull() && !suits(to, constants[i]) {
+			return nil, fault.InvalidPlan.Errorf("replace cannot turn %s into %s (MIXED_TYPE_REPLACEMENT). Cast the column first.",
+				expr.TypeName(constants[i].Type), expr.TypeName(to.Type))
+		}
+	}
 	positions, err := o.chosen(args.Names)
 	if err != nil {
 		return nil, err

@@ -178,6 +178,9 @@ func (s *scope) hiddenByName(frame *lineage.Frame, name []string, seen map[*line
 	if seen[frame] || len(name) == 1 && !s.dropped {
 		return trace{}, 0
 	}
+	if len(name) == 1 && (frame.Op == "alias" || frame.Op == "table") { // a named frame keeps what it dropped to itself
+		return trace{}, 0
+	}
 	seen[frame] = true
 	for i, input := range s.env.Inputs(frame) {
 		var below trace

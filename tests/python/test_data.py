@@ -146,3 +146,11 @@ def test_reader_options(shared_server, spark):
 def test_a_long_expression_does_not_meet_the_recursion_limit(spark):
     wanted = functools.reduce(operator.or_, (F.col("id") == 2 * n for n in range(600)))
     assert spark.range(10).filter(wanted).count() == 5
+
+
+def test_programs_that_spark_connect_refuses_and_that_have_one_meaning(spark):
+    staff = spark.createDataFrame([(1, None), (2, 1), (3, 2)], "id int, boss int")
+    top = staff.filter("boss is null")
+    assert staff.join(top, staff.boss == top.id).select(staff.id, top.id).collect() == [(2, 1)]
+    assert staff.union(staff).filter(staff.id > 2).collect() == [(3, 2), (3, 2)]
+    assert staff.filter(F.lit(None)).isEmpty()

@@ -54,7 +54,9 @@ class Client:
 
     def read(self, plan: Any) -> pa.Table:
         reader = self._open(plan)
-        return self._wait(reader, reader.read_all)
+        # Not read_all, which sends the program a second SIGINT once it is cancelled.
+        batches = self._wait(reader, lambda: [chunk.data for chunk in reader])
+        return pa.Table.from_batches(batches, reader.schema)
 
     def stream(self, plan: Any) -> pa.RecordBatchReader:
         """Batches as they are asked for. Dropping the reader cancels the query."""

@@ -9,8 +9,6 @@ from stillframe.errors import PySparkValueError, unsupported
 if TYPE_CHECKING:
     from stillframe.dataframe import DataFrame
 
-_SYNONYMS = {"mean": "avg", "average": "avg", "std": "stddev", "size": "count"}
-
 
 class GroupedData:
     """What groupBy, rollup and cube return."""
@@ -23,8 +21,7 @@ class GroupedData:
         if not exprs:
             raise PySparkValueError("CANNOT_BE_EMPTY", "agg needs at least one aggregate.")
         if len(exprs) == 1 and isinstance(exprs[0], dict):
-            named = ((_SYNONYMS.get(f.lower(), f.lower()), col) for col, f in exprs[0].items())
-            columns = [call(function, column_of(col)) for function, col in named]
+            columns = [call(function, column_of(col)) for col, function in exprs[0].items()]
         else:
             columns = [checked("exprs", expr) for expr in exprs]
         return self._frame._derive("aggregate", columns=columns, **self._fields)

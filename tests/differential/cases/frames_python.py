@@ -1,5 +1,7 @@
 """What the Python package does itself: local data, literals, rows, types and printing."""
 
+# ruff: noqa: E501
+
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 

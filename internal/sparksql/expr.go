@@ -100,7 +100,7 @@ var operators = map[string]string{
 	"ARRAY_EXTRACT": "extract_value", "STRUCT_EXTRACT": "extract_value", "GROUPING_FUNCTION": "grouping",
 	"~~": "like", "!~~": "not like", "~~*": "ilike", "!~~*": "not ilike",
 	"like_escape": "like", "not_like_escape": "not like", "ilike_escape": "ilike", "not_ilike_escape": "not ilike",
-	"||": "concat", "//": "div", xorOperator: "^", "<<": "shiftleft", ">>": "shiftright", "row": "struct",
+	"||": "concat", "//": "div", xorOperator: "^", "row": "struct",
 }
 
 func operator(name string, args ...*expr.Expr) *expr.Expr {

@@ -87,7 +87,7 @@ F.transform("a", lambda x: F.aggregate("b", x, lambda s, y: s + F.size(F.transfo
 F.aggregate("s", F.array().cast("array<string>"), lambda s, x: F.array_prepend(s, x)).alias("r")
 t.selectExpr("transform(a, x -> x + 1)", "filter(a, (x, i) -> i > 0)", "p.q.y", "m['a']", "struct(p.x, n)")
 t.select(F.explode(F.sequence(F.lit(3), "n")).alias("i")).groupBy("i").count()
-refused: t.select(F.explode(F.collect_list("n")))
+t.select(F.explode(F.collect_list("n")))
 refused: [F.explode("a"), F.explode("b")]
 refused: F.inline(F.array(F.struct(F.rand(), "n")))
 """

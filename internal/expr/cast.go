@@ -95,6 +95,8 @@ func (m castMode) convert(value Value, to types.Type) Value {
 		return m.convertNested(value, to)
 	case from.Is(types.Interval) || to.Is(types.Interval):
 		return m.convertInterval(value, to)
+	case from.Is(types.Timestamp) && to.Is(types.TimestampTZ):
+		return InstantIn(SessionZone, value)
 	case from.Is(types.TimestampTZ) && IsIntegral(to):
 		return m.native(Make(Long, "epoch_us($1) // 1000000 - CAST(epoch_us($1) % 1000000 < 0 AS BIGINT)", value), to)
 	case from.Is(types.TimestampTZ) && IsNumeric(to):
@@ -118,7 +120,11 @@ func fold(value Value, to types.Type) (Value, bool) {
 	case from.Is(types.Varchar) && to.Is(timeOrder...):
 		_, notDate := time.Parse(time.DateOnly, text)
 		_, notTime := time.Parse(time.DateTime, text)
-		return constant(text, to), notDate == nil || notTime == nil && len(text) == len(time.DateTime) && !to.Is(types.Date)
+		folded := constant(text, to)
+		if to.Is(types.TimestampTZ) {
+			folded.SQL = InstantIn(SessionZone, constant(text, TimestampNTZ)).SQL
+		}
+		return folded, notDate == nil || notTime == nil && len(text) == len(time.DateTime) && !to.Is(types.Date)
 	case !IsExact(from) && !from.Is(types.Varchar) || len(text) > MaxPrecision+2 || !plainDecimal.MatchString(text):
 		return Value{}, false
 	}

@@ -72,6 +72,9 @@ func timestampParser(to types.Type) string {
 	body := "TRY_CAST(" + local + " || " + zone + " AS TIMESTAMPTZ)"
 	if to.Is(types.Timestamp) {
 		body = "CASE WHEN " + body + " IS NOT NULL THEN TRY_CAST(" + local + " AS TIMESTAMP) END"
+	} else {
+		inSession := InstantIn(SessionZone, Value{SQL: "TRY_CAST(" + local + " AS TIMESTAMP)"})
+		body = "CASE WHEN g['z'] = '' THEN " + inSession.SQL + " ELSE " + body + " END"
 	}
 	parsed := withGroups(trimmed, datePattern(`(?:[ T]`+clockPattern+`\s*([^\d\s].*)?)?)?)?`), "y m d h n s f z", body)
 	if to.Is(types.Timestamp) {

@@ -49,7 +49,7 @@ func formatTimestamp(c *expr.Call, timestamp expr.Value, pattern string) expr.Va
 	if flush(); len(pieces) != 1 || !strings.Contains(pieces[0], "$1") {
 		pieces = append(pieces, "CASE WHEN $1 IS NOT NULL THEN '' END")
 	}
-	return expr.Make(expr.String, strings.Join(pieces, " || "), wallClock(timestamp), timestamp, sessionZone)
+	return expr.Make(expr.String, strings.Join(pieces, " || "), wallClock(timestamp), timestamp, expr.SessionZone)
 }
 
 // fieldTemplate writes a field that strftime lacks, from the wall clock time $1, the timestamp $2 and the zone $3.

@@ -160,9 +160,9 @@ func (p timeParts) as(t types.Type) string {
 	if t.Is(types.Timestamp) || t.Is(types.Date) && p["zone"] == nil {
 		return local
 	}
-	zone := sessionZone
+	zone := expr.SessionZone
 	if p["zone"] != nil {
 		zone.SQL = p.or("zone", zone.SQL)
 	}
-	return instantIn(zone, expr.Value{SQL: local}).SQL
+	return expr.InstantIn(zone, expr.Value{SQL: local}).SQL
 }

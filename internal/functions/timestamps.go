@@ -68,11 +68,11 @@ func makeTimestamp(c *expr.Call) expr.Value {
 		THEN error('make_timestamp was given a time of day that does not exist (DATETIME_FIELD_OUT_OF_BOUNDS).')
 		ELSE make_date($1, $2, $3) + to_microseconds(CAST($4 * 60 + $5 AS BIGINT) * 60000000 + `+secondsToMicros("$6")+") END",
 		integer, integer, integer, integer, integer, types.DecimalOf(16, 6)).Bind(c)
-	zone := sessionZone
+	zone := expr.SessionZone
 	if len(c.Args) == 7 {
 		zone = zoneArg(c, 6)
 	}
-	return instantIn(zone, local).Nullable(!c.AllNotNull())
+	return expr.InstantIn(zone, local).Nullable(!c.AllNotNull())
 }
 
 func timeUnit(c *expr.Call) string {

@@ -5,18 +5,15 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/types"
 )
 
-// sessionZone is the name of the session's time zone. DuckDB folds it into a constant.
-var sessionZone = expr.Value{SQL: "current_setting('TimeZone')", Type: expr.String, NotNull: true}
-
 func init() {
 	register(datesTopic, Family{
-		"current_timezone": {Bind: func(*expr.Call) expr.Value { return sessionZone }},
+		"current_timezone": {Bind: func(*expr.Call) expr.Value { return expr.SessionZone }},
 		"from_utc_timestamp": {Min: 2, Max: 2, Bind: func(c *expr.Call) expr.Value {
 			return expr.Make(expr.Timestamp, "make_timestamptz(epoch_us(timezone($2, $1)))", c.Arg(0, expr.Timestamp), zoneArg(c, 1)).Nullable(!c.AllNotNull())
 		}},
 		"to_utc_timestamp": {Min: 2, Max: 2, Bind: func(c *expr.Call) expr.Value {
 			local := expr.Make(expr.TimestampNTZ, "make_timestamp(epoch_us($1))", c.Arg(0, expr.Timestamp))
-			return instantIn(zoneArg(c, 1), local).Nullable(!c.AllNotNull())
+			return expr.InstantIn(zoneArg(c, 1), local).Nullable(!c.AllNotNull())
 		}},
 	})
 }
@@ -31,15 +28,7 @@ func wallClock(timestamp expr.Value) expr.Value {
 	if timestamp.Type.Is(types.Timestamp) {
 		return timestamp
 	}
-	return expr.Make(expr.TimestampNTZ, "CASE WHEN $2 = 'UTC' THEN make_timestamp(epoch_us($1)) ELSE CAST($1 AS TIMESTAMP) END", timestamp, sessionZone)
-}
-
-// instantIn returns when a zone's clocks show a time. If they show it twice, Spark takes
-// the first and DuckDB the second, so the offset of the day before is tried as well.
-func instantIn(zone, local expr.Value) expr.Value {
-	const early = "timezone($1, $2 - INTERVAL 1 DAY) + INTERVAL 24 HOURS"
-	return expr.Make(expr.Timestamp, "CASE WHEN $1 = 'UTC' THEN make_timestamptz(epoch_us($2)) "+
-		"WHEN timezone($1, "+early+") = $2 THEN "+early+" ELSE timezone($1, $2) END", zone, local)
+	return expr.Make(expr.TimestampNTZ, "CASE WHEN $2 = 'UTC' THEN make_timestamp(epoch_us($1)) ELSE CAST($1 AS TIMESTAMP) END", timestamp, expr.SessionZone)
 }
 
 // onWallClock changes a timestamp by a template of its wall clock time, which is $1, and of an
@@ -54,5 +43,5 @@ func onWallClock(timestamp expr.Value, template string, amount expr.Value) expr.
 	after := expr.Make(expr.TimestampNTZ, template, before, hole("$2", amount.Type))
 	const moved = "make_timestamptz(epoch_us($1) + epoch_us(shown) - epoch_us(CAST($1 AS TIMESTAMP)))"
 	return expr.Make(expr.Timestamp, "invoke(lambda shown: CASE WHEN $3 <> 'UTC' AND CAST("+moved+" AS TIMESTAMP) = shown THEN "+moved+
-		" ELSE "+instantIn(sessionZone, hole("shown", expr.TimestampNTZ)).SQL+" END, "+after.SQL+")", timestamp, amount, sessionZone)
+		" ELSE "+expr.InstantIn(expr.SessionZone, hole("shown", expr.TimestampNTZ)).SQL+" END, "+after.SQL+")", timestamp, amount, expr.SessionZone)
 }

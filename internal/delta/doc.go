@@ -1,0 +1,7 @@
+// Package delta reads and writes Delta Lake tables, as PROTOCOL.md of the Delta
+// Lake project specifies them. It owns the log: which files, schema and features
+// make up a version. DuckDB reads and writes the rows.
+//
+// It knows nothing of sessions, frames or table names, and it touches files only
+// through storage.go.
+package delta

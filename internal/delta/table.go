@@ -1,0 +1,135 @@
+package delta
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/stillframe-dev/stillframe/internal/duck"
+	"github.com/stillframe-dev/stillframe/internal/fault"
+)
+
+// ErrNoTable says that a folder has no Delta log.
+var ErrNoTable = errors.New("delta: not a table")
+
+const cachedVersions = 128
+
+// Tables remembers the versions that were read last. It is safe for concurrent use.
+type Tables struct {
+	cache *lru.Cache[cacheKey, cached]
+}
+
+type cacheKey struct {
+	dir     string
+	version int64 // or newest
+}
+
+const newest = -1
+
+type cached struct {
+	state *state
+	// logTime is when the log's folder had last changed as it was listed.
+	logTime time.Time
+}
+
+// NewTables returns an empty cache.
+func NewTables() *Tables {
+	cache, _ := lru.New[cacheKey, cached](cachedVersions) // fails only for a size below 1
+	return &Tables{cache}
+}
+
+// Location is where a table is, and what its reader may see.
+type Location struct {
+	Dir   string // on the server
+	Label string // the client's name for the table
+	// Resolve checks a server path and resolves its links. Every file goes through
+	// it, so that nothing in a log leads outside what the client may read.
+	Resolve func(serverPath string) (string, error)
+}
+
+// Table is a place that holds a table, or may come to.
+type Table struct {
+	Location
+	tables *Tables
+}
+
+// At returns the table at a location. It looks at no file.
+func (ts *Tables) At(location Location) *Table { return &Table{location, ts} }
+
+func (t *Table) name() string { return fault.Name(t.Label) }
+
+func (t *Table) damaged(format string, args ...any) error {
+	return fault.QueryFailed.Errorf("The Delta table %s is damaged: "+format+". Restore it from a copy, or write it again.", append([]any{t.name()}, args...)...)
+}
+
+// Snapshot returns a version of the table, or with nil the one that is now the latest.
+func (t *Table) Snapshot(ctx context.Context, _ *duck.Conn, version *int64) (*Snapshot, error) {
+	key := cacheKey{t.Dir, newest}
+	if version != nil {
+		if key.version = *version; *version < 0 {
+			return nil, fault.InvalidPlan.Errorf("The table %s has no version %d. Versions count from 0.", t.name(), *version)
+		}
+	}
+	log, err := t.stat(logDir)
+	if isMissing(err) {
+		return nil, ErrNoTable
+	} else if err != nil {
+		return nil, err
+	}
+	known, ok := t.tables.cache.Get(key)
+	if ok && !t.stillHas(known.state) {
+		known, ok = cached{}, false
+	}
+	if !ok || version == nil && t.mayHaveGrown(known, log.ModTime()) {
+		state, err := t.load(ctx, key.version, known.state)
+		if err != nil {
+			return nil, err
+		}
+		known = cached{state, log.ModTime()}
+		t.tables.cache.Add(key, known)
+	}
+	return t.snapshotOf(known.state)
+}
+
+// stillHas reports whether a state is of this table, and not of one that was
+// here before it.
+func (t *Table) stillHas(s *state) bool {
+	stamp, err := t.stamp(s.last)
+	return err == nil && stamp == s.stamp
+}
+
+// mayHaveGrown looks for the next commit as well as at the folder's time, which
+// two changes in quick succession can share.
+func (t *Table) mayHaveGrown(known cached, logTime time.Time) bool {
+	_, err := t.stat(commitName(known.state.version + 1))
+	return !isMissing(err) || !logTime.Equal(known.logTime)
+}
+
+// Appended returns the table at version upTo with only the rows that were added
+// after version after. It fails if rows were removed in between.
+func (t *Table) Appended(ctx context.Context, conn *duck.Conn, after, upTo int64) (*Snapshot, error) {
+	snapshot, err := t.Snapshot(ctx, conn, &upTo)
+	if err != nil {
+		return nil, err
+	}
+	var added []*Add
+	for version := max(after, -1) + 1; version <= upTo; version++ {
+		actions, err := t.readCommit(ctx, version)
+		if isMissing(err) {
+			return nil, fault.QueryFailed.Errorf("The log of %s no longer has version %d, which the stream has yet to read. Start the stream again with a new checkpoint location.", t.name(), version)
+		} else if err != nil {
+			return nil, err
+		}
+		for _, action := range actions {
+			if action.Remove != nil && action.Remove.DataChange {
+				return nil, fault.QueryFailed.Errorf("Version %d of %s overwrote, updated or deleted rows, and a stream can follow only appends. Start the stream again with a new checkpoint location.", version, t.name())
+			}
+			if action.Add != nil && action.Add.DataChange {
+				added = append(added, action.Add)
+			}
+		}
+	}
+	return snapshot.Only(added), nil
+}

@@ -19,6 +19,11 @@ const (
 // parser returns the template that reads the string $1 as a type, or is NULL.
 func parser(to types.Type) string {
 	read := func(text string) string { return "TRY_CAST(" + text + " AS " + to.String() + ")" }
+	if to.Is(types.TimestampTZ) {
+		read = func(text string) string {
+			return InstantIn(SessionZone, Value{SQL: "TRY_CAST(" + text + " AS TIMESTAMP)"}).SQL
+		}
+	}
 	// The usual spelling takes one test, and no copy.
 	usually := func(pattern, otherwise string) string {
 		return "CASE WHEN regexp_full_match($1, '" + pattern + "') THEN " + read("$1") + " ELSE " + otherwise + " END"

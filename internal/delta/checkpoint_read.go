@@ -68,7 +68,7 @@ func (t *Table) readActions(ctx context.Context, name string, kinds ...string) (
 			return err
 		})
 	}
-	if _, classed := errors.AsType[*fault.Error](err); err != nil && !classed && ctx.Err() == nil {
+	if _, classed := errors.AsType[*fault.Error](err); err != nil && (!classed || isMissing(err)) && ctx.Err() == nil {
 		return nil, t.damaged("the checkpoint file %s is missing or cannot be read", fault.Name(path.Base(name)))
 	}
 	return actions, err

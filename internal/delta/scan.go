@@ -1,7 +1,9 @@
 package delta
 
 import (
+	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,59 +13,165 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/types"
 )
 
+// fileGroup is data files that one call of read_parquet can read.
+type fileGroup struct {
+	layout layout
+	adds   []*Add
+	paths  []string // quoted
+}
+
 // Scan returns a SELECT of the snapshot's rows with exactly these columns, which
 // may be those of an older version. They are matched by name and named by position.
 // One that is gone, or cannot hold its values any more, fails a query that uses it.
 func (s *Snapshot) Scan(columns []types.Column) (string, error) {
-	contents, err := s.Contents()
+	groups, err := s.groupFiles()
 	if err != nil {
 		return "", err
 	}
-	if len(contents.Files) == 0 {
-		return s.selectList(columns, func(int) string { return "NULL" }) + " WHERE false", nil
+	if len(groups) == 0 {
+		return s.selectList(columns, func(Field, types.Type) string { return "NULL" }) + " WHERE false", nil
 	}
-	return s.scanFiles(columns, contents.Files)
-}
-
-func (s *Snapshot) scanFiles(columns []types.Column, adds []*Add) (string, error) {
-	paths := make([]string, len(adds))
-	for i, add := range adds {
-		path, err := s.table.localPath(decodePath(add.Path))
-		if err != nil {
+	selects := make([]string, len(groups))
+	for i, group := range groups {
+		if selects[i], err = s.scanGroup(columns, group); err != nil {
 			return "", err
 		}
-		if add.DeletionVector != nil {
-			return "", fault.InvalidPlan.Errorf("Deletion vectors cannot be read.")
-		}
-		paths[i] = quote.File(path)
 	}
-	var schema []string
-	for at, field := range s.Fields {
-		schema = append(schema, fmt.Sprintf("%s: {name: 'f%d', type: %s, default_value: NULL}", quote.String(field.PhysicalName(s.Mapped())), at, quote.String(s.Columns[at].Type.String())))
+	if len(selects) == 1 {
+		return selects[0], nil
 	}
-	return s.selectList(columns, func(at int) string {
-		if !slices.Contains(s.PartitionBy, s.Fields[at].Name) {
-			return fmt.Sprint("f", at)
-		}
-		values := make([]string, len(adds))
-		for i, add := range adds {
-			values[i] = "NULL"
-			if v := add.PartitionValues[s.Fields[at].PhysicalName(s.Mapped())]; v != nil && *v != "" {
-				values[i] = quote.String(*v)
-			}
-		}
-		return "[" + strings.Join(values, ", ") + "][CAST(file_index AS BIGINT) + 1]"
-	}) + " FROM read_parquet([" + strings.Join(paths, ", ") + "], hive_partitioning = false, schema = MAP {" + strings.Join(schema, ", ") + "})", nil
+	return "SELECT * FROM (" + strings.Join(selects, " UNION ALL ") + ")", nil
 }
 
-func (s *Snapshot) selectList(columns []types.Column, value func(at int) string) string {
+func (s *Snapshot) groupFiles() ([]*fileGroup, error) {
+	contents, err := s.Contents()
+	if err != nil {
+		return nil, err
+	}
+	type kind struct {
+		layout    layout
+		hasVector bool
+	}
+	var groups []*fileGroup
+	byKind, needsLayouts := map[kind]*fileGroup{}, s.needsLayouts()
+	for _, add := range contents.Files {
+		path, err := s.table.localPath(decodePath(add.Path))
+		if err != nil {
+			return nil, err
+		}
+		k := kind{hasVector: add.DeletionVector != nil}
+		if needsLayouts {
+			if k.layout, err = s.layoutOf(add, path); err != nil {
+				return nil, err
+			}
+		}
+		group := byKind[k]
+		if group == nil {
+			group = &fileGroup{layout: k.layout}
+			byKind[k], groups = group, append(groups, group)
+		}
+		group.adds, group.paths = append(group.adds, add), append(group.paths, quote.File(path))
+	}
+	return groups, nil
+}
+
+func (s *Snapshot) scanGroup(columns []types.Column, group *fileGroup) (string, error) {
+	var stored DataType
+	if group.layout == (layout{}) {
+		for _, field := range s.Fields {
+			stored.Fields = append(stored.Fields, Field{Name: field.PhysicalName(s.Mapped())})
+		}
+	} else if err := json.Unmarshal([]byte(group.layout.Value()), &stored); err != nil {
+		return "", err
+	}
+	if s.mapping() == "id" && !slices.ContainsFunc(stored.Fields, hasID) {
+		return "", s.table.damaged("it maps columns by id, and its file %s has no field ids", fault.Name(decodePath(group.adds[0].Path)))
+	}
+
+	var reads []string
+	read := func(name, alias string, as types.Type) {
+		reads = append(reads, fmt.Sprintf("%s: {name: '%s', type: %s, default_value: NULL}", quote.String(name), alias, quote.String(as.String())))
+	}
+	sql := s.selectList(columns, func(field Field, wanted types.Type) string {
+		if slices.Contains(s.PartitionBy, field.Name) {
+			return s.partitionColumn(field, group.adds)
+		}
+		found, ok := s.locate(field, stored.Fields)
+		if !ok {
+			return "NULL"
+		}
+		alias := fmt.Sprint("f", len(reads))
+		as, value := s.convert(alias, field.Type, found.Type, wanted)
+		read(found.Name, alias, as)
+		return value
+	})
+	if len(reads) == 0 {
+		read("unused", "unused", types.Of(types.Varchar)) // a schema cannot be empty
+	}
+	sql += " FROM read_parquet([" + strings.Join(group.paths, ", ") + "], hive_partitioning = false, schema = MAP {" + strings.Join(reads, ", ") + "})"
+	if group.adds[0].DeletionVector == nil {
+		return sql, nil
+	}
+	join, err := s.table.withoutDeleted(group.adds)
+	return sql + join, err
+}
+
+// selectList calls value for each column that can still be read.
+func (s *Snapshot) selectList(columns []types.Column, value func(field Field, wanted types.Type) string) string {
 	values := make([]string, len(columns))
 	for i, c := range columns {
-		v := duck.SchemaChanged("The column " + fault.Name(c.Name) + " is no longer in " + s.table.name() + ".")
-		if at := fieldIndex(s.Fields, c.Name); at >= 0 {
-			v = value(at)
+		switch at := fieldIndex(s.Fields, c.Name); {
+		case at < 0:
+			values[i] = duck.SchemaChanged(fmt.Sprintf("The column %s is no longer in %s. Read the table again to get its present columns.",
+				fault.Name(c.Name), s.table.name()))
+		case !holds(c.Type, s.Columns[at].Type):
+			values[i] = duck.SchemaChanged(fmt.Sprintf("The column %s of %s is now %s, which %s cannot hold without loss. Read the table again to get its present types.",
+				fault.Name(c.Name), s.table.name(), fault.Clip(s.Columns[at].Type.String(), 100), fault.Clip(c.Type.String(), 100)))
+		default:
+			values[i] = value(s.Fields[at], c.Type)
 		}
-		values[i] = "CAST(" + v + " AS " + c.Type.String() + ") AS " + quote.Column(i)
+		values[i] = castTo(values[i], c.Type) + " AS " + quote.Column(i)
 	}
 	return "SELECT " + strings.Join(values, ", ")
+}
+
+// partitionText returns a file's value in a partition column. NULL is "".
+func (s *Snapshot) partitionText(add *Add, field Field) string {
+	name := field.PhysicalName(s.Mapped())
+	value, ok := add.PartitionValues[name]
+	if !ok {
+		for key, other := range add.PartitionValues {
+			if strings.EqualFold(key, name) {
+				value = other
+			}
+		}
+	}
+	if value == nil {
+		return ""
+	}
+	return *value
+}
+
+var endsInZone = regexp.MustCompile(`:.*(Z|[+-][\d:]+)$`)
+
+// partitionColumn returns the expression of a partition column in some files.
+func (s *Snapshot) partitionColumn(field Field, adds []*Add) string {
+	t, _ := field.Type.columnType()
+	values := make([]string, len(adds))
+	for i, add := range adds {
+		switch text := s.partitionText(add, field); {
+		case text == "":
+			values[i] = "NULL"
+		case t.Is(types.Blob):
+			values[i] = "encode(" + quote.String(text) + ")"
+		case t.Is(types.TimestampTZ) && strings.Contains(text, ":") && !endsInZone.MatchString(text):
+			values[i] = quote.String(text + "Z")
+		default:
+			values[i] = quote.String(text)
+		}
+	}
+	if !slices.ContainsFunc(values, func(value string) bool { return value != values[0] }) {
+		return castTo(values[0], t)
+	}
+	return castTo("["+strings.Join(values, ", ")+"]", types.ListOf(t)) + "[CAST(file_index AS BIGINT) + 1]"
 }

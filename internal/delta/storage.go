@@ -29,7 +29,7 @@ func Exists(dir string) bool {
 
 // isMissing reports whether an error says that there is no such file.
 func isMissing(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || fault.PathNotFound.Is(err)
 }
 
 var remoteURI = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]*:/`)

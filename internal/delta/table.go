@@ -14,11 +14,15 @@ import (
 // ErrNoTable says that a folder has no Delta log.
 var ErrNoTable = errors.New("delta: not a table")
 
-const cachedVersions = 128
+const (
+	cachedVersions = 128
+	cachedLayouts  = 1 << 16
+)
 
 // Tables remembers the versions that were read last. It is safe for concurrent use.
 type Tables struct {
-	cache *lru.Cache[cacheKey, cached]
+	cache   *lru.Cache[cacheKey, cached]
+	layouts *lru.Cache[layoutKey, layout]
 }
 
 type cacheKey struct {
@@ -37,7 +41,8 @@ type cached struct {
 // NewTables returns an empty cache.
 func NewTables() *Tables {
 	cache, _ := lru.New[cacheKey, cached](cachedVersions) // fails only for a size below 1
-	return &Tables{cache}
+	layouts, _ := lru.New[layoutKey, layout](cachedLayouts)
+	return &Tables{cache, layouts}
 }
 
 // Location is where a table is, and what its reader may see.

@@ -1,0 +1,110 @@
+package delta
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stillframe-dev/stillframe/internal/duck"
+	"github.com/stillframe-dev/stillframe/internal/fault"
+)
+
+// Vacuum deletes the data files that no version has needed for as long as retain,
+// and what failed writes left before that. It returns how many it deleted.
+func (t *Table) Vacuum(ctx context.Context, conn *duck.Conn, retain time.Duration) (int64, error) {
+	if retain < 0 {
+		return 0, fault.InvalidPlan.Errorf("VACUUM cannot retain files for a negative time.")
+	}
+	cutoff := time.Now().Add(-retain)
+	// The order matters. A file that is listed here is either in a draft that is
+	// open a moment later, or its commit is in the version that is read after that.
+	old, err := t.writtenBefore(ctx, cutoff)
+	if err != nil {
+		return 0, err
+	}
+	for id := range drafts.Range {
+		old = slices.DeleteFunc(old, func(path string) bool { return strings.Contains(path, id.(string)) })
+	}
+	needed, err := t.neededSince(ctx, conn, cutoff)
+	if err != nil {
+		return 0, err
+	}
+	var deleted int64
+	for _, path := range old {
+		if needed[path] {
+			continue
+		}
+		if err := os.RemoveAll(path); err != nil {
+			return deleted, err
+		}
+		deleted++
+	}
+	return deleted, nil
+}
+
+// writtenBefore lists the Parquet files and the staging folders that are older than cutoff.
+func (t *Table) writtenBefore(ctx context.Context, cutoff time.Time) (paths []string, err error) {
+	root, err := t.localPath(".")
+	if err != nil {
+		return nil, err
+	}
+	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		if isMissing(err) || err == nil && path == root {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		name := entry.Name()
+		isPartition := entry.IsDir() && strings.Contains(name, "=")
+		hidden := !isPartition && (name[0] == '_' || name[0] == '.')
+		if entry.Type().IsRegular() && !hidden && strings.HasSuffix(name, ".parquet") || !isPartition && strings.HasPrefix(name, stagingPrefix) {
+			if info, err := entry.Info(); err == nil && !info.ModTime().After(cutoff) {
+				paths = append(paths, path)
+			}
+		}
+		if entry.IsDir() {
+			if _, denied := t.Resolve(path); hidden || denied != nil || Exists(path) {
+				return fs.SkipDir
+			}
+		}
+		return ctx.Err()
+	})
+	return paths, err
+}
+
+// neededSince returns the paths of the files that the table has now, or had at some time after cutoff.
+func (t *Table) neededSince(ctx context.Context, conn *duck.Conn, cutoff time.Time) (map[string]bool, error) {
+	snapshot, err := t.Snapshot(ctx, conn, nil)
+	if err != nil {
+		return nil, err
+	}
+	if err := snapshot.checkWriterProtocol(); err != nil {
+		return nil, err
+	}
+	contents, err := snapshot.Contents()
+	if err != nil {
+		return nil, err
+	}
+	var uris []string
+	for _, add := range contents.Files {
+		uris = append(uris, add.Path)
+	}
+	for _, remove := range contents.Tombstones {
+		if remove.DeletionTimestamp > cutoff.UnixMilli() {
+			uris = append(uris, remove.Path)
+		}
+	}
+	needed := make(map[string]bool, len(uris))
+	for _, uri := range uris {
+		path, err := t.localPath(decodePath(uri))
+		if err != nil {
+			return nil, err
+		}
+		needed[path] = true
+	}
+	return needed, nil
+}

@@ -50,11 +50,32 @@ func (r *Root) List(ctx context.Context, name string) (Listing, error) {
 	if err != nil {
 		return Listing{}, err
 	}
-	l := &lister{ctx: ctx, root: r, seen: map[string]bool{}}
+	// A write swaps a whole folder for another. A walk that spans the swap would
+	// see part of each, so it starts again.
+	for {
+		l, err := r.list(ctx, name)
+		if !l.swapped() {
+			return l.Listing, err
+		}
+	}
+}
+
+// swapped reports whether a folder that was listed has given way to another.
+func (l *lister) swapped() bool {
+	for dir, before := range l.folders {
+		if now, err := os.Lstat(dir); err == nil && !os.SameFile(before, now) {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *Root) list(ctx context.Context, name string) (*lister, error) {
+	l := &lister{ctx: ctx, root: r, seen: map[string]bool{}, folders: map[string]fs.FileInfo{}}
 	matches := []string{name}
 	if _, err := l.Stat(name); fault.PathNotFound.Is(err) && strings.ContainsAny(name, "*?[{") {
 		if matches, err = l.glob(name); err != nil {
-			return Listing{}, err
+			return l, err
 		}
 	}
 	for _, match := range matches {
@@ -64,7 +85,7 @@ func (r *Root) List(ctx context.Context, name string) (Listing, error) {
 			continue
 		case err != nil:
 		case info.IsDir():
-			if parent, _ := r.resolve(path.Dir(match)); match == name || !within(parent, file) { // not a link back up
+			if parent, _ := r.resolve(path.Dir(match)); match == name || !Within(parent, file) { // not a link back up
 				err = l.walk(match, match, []string{file})
 			}
 		case info.Mode().IsRegular():
@@ -73,11 +94,11 @@ func (r *Root) List(ctx context.Context, name string) (Listing, error) {
 			err = fault.InvalidPlan.Errorf("The path %s is neither a regular file nor a folder.", fault.Name(name))
 		}
 		if err != nil {
-			return Listing{}, err
+			return l, err
 		}
 	}
 	slices.SortFunc(l.Files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	return l.Listing, nil
+	return l, nil
 }
 
 func (r *Root) stat(name string) (string, fs.FileInfo, error) {
@@ -105,7 +126,8 @@ func explain(name string, err error) error {
 	return err
 }
 
-func hidden(name string) bool {
+// Hidden reports whether listings leave out a file or a folder of this name.
+func Hidden(name string) bool {
 	return name[0] == '.' || name[0] == '_' && !strings.Contains(name, "=") || strings.HasSuffix(name, "._COPYING_")
 }
 
@@ -116,6 +138,7 @@ type lister struct {
 	ctx     context.Context
 	root    *Root
 	seen    map[string]bool
+	folders map[string]fs.FileInfo // as each was before it was first read
 	entries int
 }
 
@@ -144,13 +167,16 @@ func (l *lister) visible(name, dir string) ([]fs.DirEntry, error) {
 	if err := l.stopped(); err != nil {
 		return nil, err
 	}
+	if info, err := os.Lstat(dir); err == nil && l.folders[dir] == nil {
+		l.folders[dir] = info
+	}
 	entries, err := os.ReadDir(dir)
 	l.entries += len(entries)
 	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
 		if entry.Name() == "_delta_log" {
 			l.Tables = append(l.Tables, name)
 		}
-		return hidden(entry.Name()) || l.root.isPrivate(filepath.Join(dir, entry.Name()))
+		return Hidden(entry.Name()) || l.root.isPrivate(filepath.Join(dir, entry.Name()))
 	}), explain(name, err)
 }
 
@@ -173,7 +199,7 @@ func (l *lister) walk(name, base string, trail []string) error {
 			return err
 		case info.Mode().IsRegular():
 			l.add(child, file, base, info)
-		case info.IsDir() && !slices.ContainsFunc(trail, func(passed string) bool { return within(passed, file) }):
+		case info.IsDir() && !slices.ContainsFunc(trail, func(passed string) bool { return Within(passed, file) }):
 			if err := l.walk(child, base, append(trail, file)); err != nil {
 				return err
 			}

@@ -76,6 +76,8 @@ func (r *Root) WriteFailed(name string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		return fault.PermissionDenied.Errorf("The server may not write at %s. Choose another folder.", fault.Name(name))
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return fault.ErrDiskFull
 	case errors.Is(err, syscall.ENOTDIR), errors.Is(err, fs.ErrExist), errors.Is(err, syscall.ENAMETOOLONG):
 		return fault.InvalidPlan.Errorf("Nothing can be written at %s: a part of the path is a file, or is too long.", fault.Name(name))
 	}

@@ -52,7 +52,7 @@ func NewRoot(dir string, private ...string) (*Root, error) {
 		if resolved == r.dir {
 			return nil, fmt.Errorf("the files folder %s is the server's own folder: choose another, or one inside it", dir)
 		}
-		if within(resolved, r.dir) {
+		if Within(resolved, r.dir) {
 			r.private = append(r.private, resolved)
 		}
 		known = append(known, resolved, given)
@@ -79,8 +79,8 @@ func locate(dir string) (given, resolved string, err error) {
 	return given, resolved, err
 }
 
-// within reports whether file is dir or lies in it. Both are clean.
-func within(file, dir string) bool {
+// Within reports whether file is dir or lies in it. Both are clean.
+func Within(file, dir string) bool {
 	rest, ok := strings.CutPrefix(file, strings.TrimSuffix(dir, "/"))
 	return ok && (rest == "" || rest[0] == '/')
 }
@@ -91,7 +91,14 @@ func (r *Root) Dir() string { return r.dir }
 // isPrivate ignores case, as some file systems do.
 func (r *Root) isPrivate(file string) bool {
 	return slices.ContainsFunc(r.private, func(dir string) bool {
-		return within(strings.ToLower(file), strings.ToLower(dir))
+		return Within(strings.ToLower(file), strings.ToLower(dir))
+	})
+}
+
+// HoldsPrivate reports whether a private folder lies in dir.
+func (r *Root) HoldsPrivate(dir string) bool {
+	return slices.ContainsFunc(r.private, func(private string) bool {
+		return Within(strings.ToLower(private), strings.ToLower(dir))
 	})
 }
 
@@ -102,7 +109,7 @@ func (r *Root) Redact(text string) string {
 		parts := r.mention.FindStringSubmatch(mention)
 		before, folder, file := parts[1], parts[2], parts[2]+parts[3]
 		switch {
-		case within(file, r.dir) && !r.isPrivate(file):
+		case Within(file, r.dir) && !r.isPrivate(file):
 			return before + "/" + strings.TrimPrefix(file[len(r.dir):], "/")
 		case folder == r.dir && !r.isPrivate(file) && strings.Trim(parts[3], ".:") == "":
 			return before + "/" + parts[3]
@@ -129,7 +136,7 @@ func Clean(name string) (string, error) {
 			fault.Name(match[1]+match[2]+":"))
 	}
 	relative := path.Clean(strings.TrimLeft(local, "/"))
-	if within(relative, "..") {
+	if Within(relative, "..") {
 		return "", denied(name)
 	}
 	return path.Join("/", relative), nil
@@ -151,11 +158,11 @@ func (r *Root) resolve(name string) (string, error) {
 	for len(rest) > 0 {
 		next := filepath.Join(at, rest[0])
 		rest = rest[1:]
-		if within(r.dir, next) { // a link's target may pass through the root's parents
+		if Within(r.dir, next) { // a link's target may pass through the root's parents
 			at = next
 			continue
 		}
-		if !within(next, r.dir) || r.isPrivate(next) {
+		if !Within(next, r.dir) || r.isPrivate(next) {
 			return "", denied(name)
 		}
 		target, err := os.Readlink(next)
@@ -166,14 +173,14 @@ func (r *Root) resolve(name string) (string, error) {
 		if links++; links > maxLinks {
 			return "", fault.PathNotFound.Errorf("The path %s is a loop of links.", fault.Name(name))
 		}
-		if within(target, r.given) {
+		if Within(target, r.given) {
 			at, target = r.dir, target[len(r.given):]
 		} else if filepath.IsAbs(target) {
 			at = "/"
 		}
 		rest = append(strings.Split(target, "/"), rest...)
 	}
-	if !within(at, r.dir) {
+	if !Within(at, r.dir) {
 		return "", denied(name)
 	}
 	return at, nil

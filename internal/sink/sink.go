@@ -1,13 +1,24 @@
 // Package sink writes the rows of a query to a folder of Parquet, CSV or JSON
-// files, laid out as Spark lays them out. A write is all or nothing.
+// files, laid out as Spark lays them out.
+//
+// A write is all or nothing. Its files are made and synced in a hidden folder
+// beside the target, and one rename or exchange then shows them all. A note in
+// the server's own storage names each hidden folder for as long as it exists,
+// so the next start removes what a crash left. The package knows nothing of
+// frames or sessions, and of Delta tables only that it must keep out of them.
 package sink
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"slices"
+	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/files"
+	"github.com/stillframe-dev/stillframe/internal/source"
 	"github.com/stillframe-dev/stillframe/internal/types"
 )
 
@@ -23,21 +34,97 @@ type Spec struct {
 	Spark bool
 }
 
-// Writer writes under one root. It is safe for concurrent use.
-type Writer struct{ root *files.Root }
+// Writer writes under one root. It is safe for concurrent use: writes to one
+// path, or to paths of which one holds the other, take turns.
+type Writer struct {
+	root   *files.Root
+	reader *source.Reader
+	notes  string
+	turns  turns
+}
 
-// NewWriter returns a writer that notes unfinished writes in stateDir.
+// NewWriter returns a writer that notes unfinished writes in stateDir, a folder
+// of the server's own. It removes what earlier ones left.
 func NewWriter(root *files.Root, stateDir string) (*Writer, error) {
-	return &Writer{root}, files.MakeDirs(stateDir)
+	if err := files.MakeDirs(stateDir); err != nil {
+		return nil, err
+	}
+	return &Writer{root: root, reader: source.NewReader(root), notes: stateDir, turns: turns{open: map[chan struct{}]string{}}}, sweep(stateDir)
 }
 
-// Write refuses every write, until the formats are in place.
-func (w *Writer) Write(context.Context, *duck.Conn, Spec, string, []types.Column) (int64, error) {
-	return 0, fault.InvalidPlan.Errorf("Files cannot be written yet.")
+// Write writes the rows of query, whose columns are named by quote.Column, and
+// returns their number once they are durable.
+func (w *Writer) Write(ctx context.Context, conn *duck.Conn, spec Spec, query string, columns []types.Column) (rows int64, err error) {
+	mode := strings.ToLower(cmp.Or(spec.Mode, "error"))
+	if !slices.Contains([]string{"error", "errorifexists", "append", "overwrite", "ignore"}, mode) {
+		return 0, fault.InvalidPlan.Errorf("The mode %s is not known. Use error, append, overwrite or ignore.", fault.Name(spec.Mode))
+	}
+	out, err := newOutput(spec, columns)
+	if err != nil {
+		return 0, err
+	}
+	t, err := w.locate(spec.Path)
+	if err != nil {
+		return 0, err
+	}
+	defer func() { err = w.root.WriteFailed(t.name, err) }()
+	done, err := w.turns.take(ctx, t.path)
+	if err != nil {
+		return 0, err
+	}
+	defer done()
+
+	old, err := t.stat()
+	how := create
+	switch {
+	case err != nil:
+		return 0, err
+	case old == nil:
+	case mode == "ignore":
+		return 0, nil
+	case mode == "append":
+		how = add
+	case mode != "overwrite":
+		return 0, fault.AlreadyExists.Errorf("The path %s already exists. Set the mode to overwrite or append, or choose another path.", fault.Name(t.name))
+	case out.opts["partitionOverwriteMode"] == "dynamic" && len(out.partitions) > 0:
+		how = replacePartitions
+	default:
+		how = replace
+	}
+	if err := t.checkChange(how); err != nil {
+		return 0, err
+	}
+	if how == add || how == replacePartitions {
+		if err := w.join(ctx, conn, t, out); err != nil {
+			return 0, err
+		}
+	}
+
+	s, err := newStage(w.notes, t.path)
+	if err != nil {
+		return 0, err
+	}
+	defer s.remove()
+	if rows, err = out.write(ctx, conn, query, s); err != nil {
+		return 0, err
+	}
+	// A table or a checkpoint may have been put there while the query ran.
+	if err := cmp.Or(t.checkChange(how), context.Cause(ctx)); err != nil {
+		return 0, err
+	}
+	err = s.commit(t.path, how)
+	if errors.Is(err, errNoExchange) {
+		return 0, fault.InvalidPlan.Errorf("The file system of %s cannot replace a folder in one step. Write to a new path, or use the format delta.", fault.Name(t.name))
+	}
+	return rows, err
 }
 
-// CheckTarget refuses a path that leads out of the root.
+// CheckTarget refuses a path at which no new Delta table may be made: the root,
+// a place inside another table, a file, or a folder that holds anything else.
 func (w *Writer) CheckTarget(path string) error {
-	_, err := w.root.Resolve(path)
-	return err
+	t, err := w.locate(path)
+	if err != nil {
+		return err
+	}
+	return w.root.WriteFailed(t.name, t.checkVacant())
 }

@@ -91,17 +91,19 @@ func (t *table) addCSV(ctx context.Context, file files.File, schema []string, ta
 		columns[i], declared[i] = types.Column{Name: name, Type: types.Of(types.Varchar)}, field(i)+": 'VARCHAR'"
 	}
 	nulls := "''"
-	if null := t.opts["nullValue"]; null != "" {
+	if null := t.opts["nullValue"]; t.keepsEmptyText() {
+		nulls = quote.String(null)
+	} else if null != "" {
 		nulls += ", " + quote.String(null)
 	}
 	// DuckDB cannot pad rows in parallel when a value may hold a line break.
 	padded := t.opts.permissive() || t.opts.on("null_padding")
 	arguments := fmt.Sprintf(", auto_detect = false, hive_partitioning = false, columns = {%s}, delim = %s, quote = %s, escape = %s, "+
 		"comment = %s, skip = %d, header = %t, nullstr = [%s], encoding = '%s', compression = '%s', "+
-		"strict_mode = %t, null_padding = %t, parallel = %t, ignore_errors = %t)",
+		"strict_mode = %t, null_padding = %t, parallel = %t, ignore_errors = %t, allow_quoted_nulls = %t)",
 		strings.Join(declared, ", "), quote.String(d.sep), quote.String(d.quote), quote.String(d.escape),
 		quote.String(comment), skip, header, nulls, h.encoding, t.opts.compression(file),
-		!t.opts.permissive(), padded, !padded, t.opts.dropsRows())
+		!t.opts.permissive(), padded, !padded, t.opts.dropsRows(), !t.keepsEmptyText())
 	return t.add(file, layout{"read_csv(", arguments, columns})
 }
 

@@ -22,6 +22,9 @@ var (
 // gets past a ragged row by skipping all before it, or by seeing one column.
 type dialect struct {
 	sep, quote, escape, comment string
+	// leastEmpty is the fewest cells with which a row that has no value is still
+	// a row. If it is 0, none is.
+	leastEmpty int
 }
 
 // record is one row of a file's head.
@@ -54,7 +57,7 @@ func (d dialect) split(h head, skip int) []record {
 			break
 		}
 		text = afterLine(text)
-		if gap = !slices.ContainsFunc(r.cells, filled); !gap {
+		if gap = !slices.ContainsFunc(r.cells, filled) && (d.leastEmpty == 0 || len(r.cells) < d.leastEmpty); !gap {
 			records = append(records, r)
 		}
 	}
@@ -116,7 +119,7 @@ func usualWidth(records []record) (width, count int) {
 
 // sniff returns the dialect that makes the most rows equally wide, among those
 // that the options leave open, and the records from the table's first row on.
-func sniff(h head, opts options, tabs bool) (dialect, []record) {
+func sniff(h head, opts options, tabs bool, leastEmpty int) (dialect, []record) {
 	skip, _ := strconv.Atoi(opts["skipRows"])
 	seps, plain := separators, ","
 	if tabs {
@@ -130,11 +133,11 @@ func sniff(h head, opts options, tabs bool) (dialect, []record) {
 		seps = []string{plain}
 	}
 	mark := strings.Trim(opts.or("quote", `"`), "\x00")
-	best := dialect{plain, mark, opts.or("escape", mark), opts["comment"]}
+	best := dialect{plain, mark, opts.or("escape", mark), opts["comment"], leastEmpty}
 	records, most := best.split(h, skip), 0
 	for _, sep := range seps {
 		for _, escape := range []string{opts.or("escape", mark), opts.or("escape", `\`)} {
-			d := dialect{sep, mark, escape, best.comment}
+			d := dialect{sep, mark, escape, best.comment, leastEmpty}
 			tried := d.split(h, skip)
 			if width, count := usualWidth(tried); (width > 1 || sep == plain && most == 0 || sep == best.sep && most > 0) && count > most {
 				best, records, most = d, tried, count

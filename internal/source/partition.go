@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	nullPartition = "__HIVE_DEFAULT_PARTITION__"
+	// NullPartition stands for NULL in the name of a partition folder.
+	NullPartition = "__HIVE_DEFAULT_PARTITION__"
 	// fileIndex is DuckDB's hidden column for a file's position in the list.
 	// A filter that depends on it alone skips files unopened.
 	fileIndex = "file_index"
@@ -93,14 +94,14 @@ func partitionFolders(file files.File, opts options) (keys, values []string, err
 	}
 	for folder := range strings.SplitSeq(below, "/") {
 		if key, value, ok := strings.Cut(folder, "="); ok && key != "" {
-			keys, values = append(keys, unescape(key)), append(values, unescape(value))
+			keys, values = append(keys, Unescape(key)), append(values, Unescape(value))
 		}
 	}
 	return keys, values, nil
 }
 
-// unescape decodes %XX, and leaves any other percent sign alone.
-func unescape(text string) string {
+// Unescape decodes %XX in the name of a partition folder, and leaves any other percent sign alone.
+func Unescape(text string) string {
 	return strings.ToValidUTF8(escaped.ReplaceAllStringFunc(text, func(code string) string {
 		decoded, _ := url.PathUnescape(code)
 		return decoded
@@ -112,7 +113,7 @@ func partitionType(value string) types.Type {
 	hasBits := func(bits int) bool { _, err := strconv.ParseInt(value, 10, bits); return err == nil }
 	whole := wholePartition.MatchString(value)
 	switch {
-	case value == nullPartition:
+	case value == NullPartition:
 		return types.Of(types.Null)
 	case whole && hasBits(32):
 		return types.Of(types.Integer)
@@ -136,7 +137,7 @@ func (p partition) value(list []files.File, as types.Type) string {
 	values := make([]string, len(list))
 	for i, file := range list {
 		values[i] = "NULL"
-		if value := p.values[file.Name]; value != nullPartition {
+		if value := p.values[file.Name]; value != NullPartition {
 			values[i] = quote.String(value)
 		}
 	}

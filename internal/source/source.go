@@ -70,6 +70,9 @@ func (r *Reader) Describe(ctx context.Context, conn *duck.Conn, spec Spec) ([]ty
 		return nil, err
 	}
 	if len(t.parts) == 0 && !t.given {
+		if t.written != nil {
+			return slices.Concat(t.written.Columns, t.written.Partitions), nil
+		}
 		return nil, fault.InvalidPlan.Errorf("There is no data in %s, so its columns are unknown. Give a schema to read it as empty.",
 			fault.Names(spec.Paths))
 	}
@@ -109,7 +112,9 @@ func (r *Reader) open(ctx context.Context, conn *duck.Conn, spec Spec) (*table, 
 	if err != nil {
 		return nil, "", err
 	}
-	r.tables.Add(key, t)
+	if len(list) > 0 { // or else no stamp would tell that the manifest has changed
+		r.tables.Add(key, t)
+	}
 	return t, version, nil
 }
 
@@ -142,10 +147,19 @@ func (r *Reader) inspect(ctx context.Context, conn *duck.Conn, spec Spec, opts o
 	if err := opts.checkFor(format); err != nil {
 		return nil, err
 	}
+	written := r.manifestAbove(spec.Paths, list)
+	if written != nil && formats[written.Format]&format == 0 {
+		written = nil
+	}
+	if written != nil {
+		if err := opts.useWritten(written, spec.Spark); err != nil {
+			return nil, err
+		}
+	}
 	if spec.Spark {
 		opts.useSparkDefaults(format)
 	}
-	t := &table{name: fault.Names(spec.Paths), format: format, opts: opts, given: len(spec.Schema) > 0, spark: spec.Spark}
+	t := &table{name: fault.Names(spec.Paths), format: format, opts: opts, given: len(spec.Schema) > 0, spark: spec.Spark, written: written}
 	if t.formats, err = textFormatsOf(opts); err != nil {
 		return nil, err
 	}
@@ -157,6 +171,9 @@ func (r *Reader) inspect(ctx context.Context, conn *duck.Conn, spec Spec, opts o
 	}
 	if t.partitions, err = partitionsOf(list, opts); err != nil {
 		return nil, err
+	}
+	if written != nil {
+		t.restorePartitions()
 	}
 	switch format {
 	case parquetFormat:

@@ -22,15 +22,23 @@ func (o options) useSparkDefaults(f format) {
 
 // sniff is the plain sniff, but for spark.read a comma is the separator whenever it makes columns.
 func (t *table) sniff(h head, tabs bool) (dialect, []record) {
+	leastEmpty := 0
+	switch {
+	case t.opts.off("keepEmptyRows"):
+	case t.written != nil:
+		leastEmpty = 1
+	case t.spark && t.opts.off("header"):
+		leastEmpty = 2
+	}
 	if _, given := t.opts["sep"]; t.spark && !given && !tabs && !separatorLine.MatchString(h.text) {
 		opts := maps.Clone(t.opts)
 		opts["sep"] = ","
-		d, records := sniff(h, opts, false)
+		d, records := sniff(h, opts, false, leastEmpty)
 		if width, count := usualWidth(records); width > 1 && count == len(records) {
 			return d, records
 		}
 	}
-	return sniff(h, t.opts, tabs)
+	return sniff(h, t.opts, tabs, leastEmpty)
 }
 
 // sparkTypes returns the types that Spark infers for a CSV column, best first.

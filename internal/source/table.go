@@ -21,6 +21,8 @@ type table struct {
 	formats textFormats
 	given   bool // the user gave a schema
 	spark   bool // the read is spark.read
+	// written is set if the server wrote all of the files.
+	written *Manifest
 
 	parts      []*part
 	byLayout   map[string]*part

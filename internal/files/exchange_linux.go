@@ -1,0 +1,8 @@
+package files
+
+import "golang.org/x/sys/unix"
+
+// Exchange swaps two files or folders in one atomic step.
+func Exchange(a, b string) error {
+	return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
+}

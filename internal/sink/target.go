@@ -1,0 +1,152 @@
+package sink
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/files"
+	"github.com/stillframe-dev/stillframe/internal/source"
+)
+
+const deltaLog = "_delta_log"
+
+var checkpointName = regexp.MustCompile(`^checkpoint-.*\.parquet$`)
+
+// target is the place of a write.
+type target struct {
+	root *files.Root
+	name string // as the client sees it
+	path string // on the server, with links resolved
+}
+
+// locate refuses the places at which nothing may be written in any mode.
+func (w *Writer) locate(name string) (t target, err error) {
+	t.root = w.root
+	if t.name, err = files.Clean(name); err != nil {
+		return t, err
+	}
+	if t.path, err = w.root.Resolve(t.name); err != nil {
+		return t, err
+	}
+	switch {
+	case t.path == w.root.Dir():
+		return t, t.refuse("it is the whole files folder. Name a folder inside it")
+	case w.root.HoldsPrivate(t.path):
+		return t, t.refuse("it holds the server's own storage. Choose another folder")
+	}
+	for dir := t.path; dir != w.root.Dir(); dir = filepath.Dir(dir) {
+		if base := strings.ToLower(filepath.Base(dir)); base == deltaLog || base == strings.ToLower(source.Marker) || strings.HasPrefix(base, stagePrefix) {
+			return t, t.refuse("the name " + fault.Name(filepath.Base(dir)) + " is reserved. Choose another")
+		}
+		if parent := filepath.Dir(dir); exists(filepath.Join(parent, deltaLog)) {
+			return t, t.refuse("it lies inside the Delta table " + t.show(parent) + ". Write to the table itself, or outside it")
+		}
+	}
+	return t, nil
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func (t target) refuse(reason string) error {
+	return fault.InvalidPlan.Errorf("Nothing was written to %s: %s.", fault.Name(t.name), reason)
+}
+
+// show names a server path for a message.
+func (t target) show(file string) string {
+	return fault.Name(path.Join("/", strings.TrimPrefix(file, t.root.Dir())))
+}
+
+// stat returns nil if nothing is there.
+func (t target) stat() (fs.FileInfo, error) {
+	info, err := os.Lstat(t.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return info, err
+}
+
+// checkChange refuses to change a folder that holds more than one table's files.
+func (t target) checkChange(how change) error {
+	if how == create {
+		return nil
+	}
+	parent, err := os.Stat(filepath.Dir(t.path))
+	if err != nil {
+		return err
+	}
+	return filepath.WalkDir(t.path, func(file string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		switch dir := filepath.Dir(file); {
+		case entry.Name() == deltaLog && dir == t.path:
+			return t.refuse("it is a Delta table. Write to it with the format delta")
+		case entry.Name() == deltaLog:
+			return t.refuse("it holds the Delta table " + t.show(dir) + ". Choose another folder")
+		case entry.IsDir():
+			info, err := entry.Info()
+			if err == nil && info.Sys().(*syscall.Stat_t).Dev != parent.Sys().(*syscall.Stat_t).Dev {
+				return t.refuse(t.show(file) + " is a mount. Name a folder inside it")
+			}
+			return err
+		case checkpointName.MatchString(entry.Name()):
+			return t.refuse(t.show(file) + " is a checkpoint. Choose another path")
+		case file == t.path && how != replace:
+			return t.refuse("it is a single file, and rows can be added only to a folder. Choose another path")
+		case file != t.path && t.isOtherTable(dir):
+			return t.refuse("it holds other data, in " + t.show(dir) + ". Choose another folder")
+		}
+		return nil
+	})
+}
+
+// isOtherTable reports whether a folder below the target is no partition of it.
+func (t target) isOtherTable(dir string) bool {
+	for name := range strings.SplitSeq(strings.TrimPrefix(dir, t.path), "/") {
+		switch {
+		case name == "":
+		case files.Hidden(name):
+			return false
+		case !strings.Contains(name, "="):
+			return true
+		}
+	}
+	return false
+}
+
+// checkVacant passes a folder that has a Delta log, which another writer may
+// just have begun.
+func (t target) checkVacant() error {
+	for dir := filepath.Dir(t.path); dir != t.root.Dir(); dir = filepath.Dir(dir) {
+		if exists(filepath.Join(dir, source.Marker)) {
+			return t.refuse("it lies inside the output folder " + t.show(dir) + ". Choose a path outside it")
+		}
+	}
+	info, err := t.stat()
+	if info == nil {
+		return err
+	}
+	if !info.IsDir() {
+		return t.refuse("it is a file. Choose another path")
+	}
+	entries, err := os.ReadDir(t.path)
+	if err != nil || exists(filepath.Join(t.path, deltaLog)) {
+		return err
+	}
+	for _, entry := range entries {
+		if entry.IsDir() || !files.Hidden(entry.Name()) {
+			return t.refuse("it holds " + fault.Name(entry.Name()) + " and is not a Delta table. Choose an empty folder or a new one")
+		}
+	}
+	return nil
+}

@@ -3,7 +3,6 @@ package cacheengine
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
@@ -12,8 +11,6 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/ops"
 	"github.com/stillframe-dev/stillframe/internal/source"
 	"github.com/stillframe-dev/stillframe/internal/sparksql"
-	"github.com/stillframe-dev/stillframe/internal/sqlgen"
-	"github.com/stillframe-dev/stillframe/internal/sqlguard"
 	"github.com/stillframe-dev/stillframe/internal/types"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
@@ -26,13 +23,19 @@ type binder struct {
 	conn    *duck.Conn
 }
 
-func (s *Session) bind(ctx context.Context, plan *lineage.Plan) (*lineage.Frame, error) {
+// binding runs act with a binder.
+func (s *Session) binding(ctx context.Context, act func(binder) error) error {
 	conn, err := s.conn(false)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer conn.Close()
-	return binder{ctx: ctx, session: s, conn: conn}.bind(plan)
+	return act(binder{ctx: ctx, session: s, conn: conn})
+}
+
+func (s *Session) bind(ctx context.Context, plan *lineage.Plan) (frame *lineage.Frame, err error) {
+	err = s.binding(ctx, func(b binder) (err error) { frame, err = b.bind(plan); return err })
+	return frame, err
 }
 
 func (b binder) bind(plan *lineage.Plan) (*lineage.Frame, error) {
@@ -95,7 +98,7 @@ func (b binder) read(plan *lineage.Plan) (*lineage.Frame, error) {
 	var args struct {
 		Format, Path, Schema, Dialect string
 		Paths                         []string
-		Options                       map[string]json.RawMessage
+		Options                       TextOptions
 	}
 	if err := plan.Decode(&args); err != nil {
 		return nil, err
@@ -107,7 +110,7 @@ func (b binder) read(plan *lineage.Plan) (*lineage.Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec := source.Spec{Format: args.Format, Paths: args.Paths, Options: optionTexts(args.Options), Spark: spark}
+	spec := source.Spec{Format: args.Format, Paths: args.Paths, Options: args.Options, Spark: spark}
 	if args.Schema != "" {
 		schema, err := expr.ParseSchema(args.Schema)
 		if err != nil {
@@ -123,24 +126,38 @@ func (b binder) read(plan *lineage.Plan) (*lineage.Frame, error) {
 	return b.scan(spec)
 }
 
-// optionTexts takes options as Spark does, as text, so that true and "true" are the same.
-func optionTexts(options map[string]json.RawMessage) map[string]string {
-	texts := map[string]string{}
-	for name, value := range options {
+// TextOptions are the options of a reader or a writer. As in Spark each is text,
+// so that true and "true" are the same.
+type TextOptions map[string]string
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (o *TextOptions) UnmarshalJSON(data []byte) error {
+	var values map[string]json.RawMessage
+	if json.Unmarshal(data, &values) != nil {
+		return fault.InvalidPlan.Errorf("options must be a JSON object.")
+	}
+	*o = TextOptions{}
+	for name, value := range values {
 		var text string
 		if json.Unmarshal(value, &text) != nil {
 			text = string(value)
 		}
 		if string(value) != "null" {
-			texts[name] = text
+			(*o)[name] = text
 		}
 	}
-	return texts
+	return nil
 }
 
 func (b binder) scan(spec source.Spec) (*lineage.Frame, error) {
 	if len(spec.Paths) == 0 {
 		return nil, fault.InvalidPlan.Errorf("A read needs a path.")
+	}
+	if strings.EqualFold(spec.Format, "delta") || spec.Format == "" && b.session.engine.isDeltaPath(spec.Paths[0]) {
+		if spec.Schema != nil {
+			return nil, fault.InvalidPlan.Errorf("A Delta table has its own schema. Read it with none.")
+		}
+		return b.deltaRead(spec.Paths, spec.Options)
 	}
 	columns, err := b.session.engine.sources.Describe(b.ctx, b.conn, spec)
 	if err != nil {
@@ -149,97 +166,4 @@ func (b binder) scan(spec source.Spec) (*lineage.Frame, error) {
 	frame := lineage.NewFrame("read", new(lineage.Scan(spec)), columns)
 	frame.Detail = fault.Clip(strings.Join(spec.Paths, ", "), 2000)
 	return frame, nil
-}
-
-func (b binder) sql(plan *lineage.Plan) (*lineage.Frame, error) {
-	var args struct {
-		Query, Dialect string
-		Params         sqlguard.Params
-	}
-	if err := plan.Decode(&args, plan.Names...); err != nil {
-		return nil, err
-	}
-	resolve := sqlguard.Resolve
-	if spark, err := isSpark(args.Dialect); err != nil {
-		return nil, err
-	} else if spark {
-		resolve = sparksql.Resolve
-	}
-	query, err := resolve(b.ctx, b.conn, args.Query, args.Params)
-	if err != nil {
-		return nil, err
-	}
-	// An input that the query does not name must be sound, but is no ancestor.
-	given, err := b.inputs(plan)
-	if err != nil {
-		return nil, err
-	}
-	inputs := make([]*lineage.Frame, len(query.Tables))
-	for i, table := range query.Tables {
-		if inputs[i], err = b.table(table, plan.Names, given); err != nil {
-			return nil, err
-		}
-	}
-	columns, err := b.conn.Describe(b.ctx, sqlgen.Shape(query.Text, inputs))
-	if err != nil {
-		return nil, err
-	}
-	step := &lineage.Query{Levels: query.Levels}
-	step.Text, columns = sqlgen.Settle(query.Text, columns, query.Collates)
-	frame := lineage.NewFrame("sql", step, columns, inputs...)
-	frame.Detail, frame.Volatile = fault.Clip(args.Query, 2000), query.Volatile
-	return frame, nil
-}
-
-// table resolves what a query names: one of the plan's inputs, a file, or a view.
-func (b binder) table(table sqlguard.Table, names []string, given []*lineage.Frame) (*lineage.Frame, error) {
-	if table.Name == nil {
-		return b.scan(source.Spec{Format: table.Format, Paths: table.Paths, Options: table.Options})
-	}
-	name := strings.Join(table.Name, ".")
-	at := slices.Index(names, name)
-	if at < 0 {
-		at = slices.IndexFunc(names, func(input string) bool { return strings.EqualFold(input, name) })
-	}
-	switch {
-	case at >= 0:
-		return given[at], nil
-	case len(table.Name) == 1 && strings.ContainsAny(name, "./"):
-		return b.scan(source.Spec{Paths: table.Name})
-	}
-	return b.lookUp(table.Name)
-}
-
-// named binds the table op. Reading a name always gives a new, derived frame.
-func (b binder) named(plan *lineage.Plan) (*lineage.Frame, error) {
-	var args struct{ Name string }
-	if err := plan.Decode(&args); err != nil {
-		return nil, err
-	}
-	name, err := expr.SplitName(args.Name)
-	if err != nil {
-		return nil, err
-	}
-	frame, err := b.lookUp(name)
-	if err != nil {
-		return nil, err
-	}
-	return lineage.NewAlias(plan.Op, strings.Join(name, "."), frame), nil
-}
-
-func (b binder) lookUp(name []string) (frame *lineage.Frame, err error) {
-	switch {
-	case len(name) == 1:
-		frame, err = b.session.view(name[0])
-	case len(name) == 2 && strings.EqualFold(name[0], globalSchema):
-		frame, err = b.session.globalView(b.ctx, name[1])
-	}
-	if err != nil {
-		return nil, err
-	}
-	if frame == nil {
-		return nil, fault.TableNotFound.Errorf("There is no table or view %s. Create a view, name a frame in the plan's inputs, or write a file's path in single quotes.",
-			fault.Name(strings.Join(name, ".")))
-	}
-	return frame, b.session.use(b.ctx, frame, func() error { return nil })
 }

@@ -42,9 +42,6 @@ func (s *Session) CachePlan(ctx context.Context, plan *lineage.Plan, level strin
 
 // Cache computes a frame, and returns once its snapshot is durable.
 func (s *Session) Cache(ctx context.Context, id, level string, progress Progress) (Cached, error) {
-	if !s.engine.config.Caching {
-		return Cached{}, fault.CacheDisabled.Errorf("The operator has switched caching off on this server. Read the frame without it.")
-	}
 	if level = cmp.Or(strings.ToUpper(level), levelDefault); !sparkLevel.MatchString(level) {
 		return Cached{}, fault.InvalidPlan.Errorf("%s is not a storage level. Use one of Spark's, such as MEMORY_AND_DISK or DISK_ONLY.", fault.Name(level))
 	}
@@ -52,13 +49,10 @@ func (s *Session) Cache(ctx context.Context, id, level string, progress Progress
 	if err != nil {
 		return Cached{}, err
 	}
-	options := s.Options()
-	if options.Strict {
-		if err := checkStrict(frame.Columns); err != nil {
-			return Cached{}, err
-		}
+	if err := s.checkCacheable(frame); err != nil {
+		return Cached{}, err
 	}
-	if options.CacheMode == classicMode {
+	if s.Options().CacheMode == classicMode {
 		err := s.use(ctx, frame, func() (err error) { level, err = s.addHold(frame, level); return err })
 		return Cached{Frame: id, StorageLevel: level}, err
 	}
@@ -67,6 +61,16 @@ func (s *Session) Cache(ctx context.Context, id, level string, progress Progress
 		return Cached{}, err
 	}
 	return Cached{Frame: id, StorageLevel: levelDiskOnly, Rows: snapshot.Rows, Bytes: snapshot.Bytes}, nil
+}
+
+func (s *Session) checkCacheable(frame *lineage.Frame) error {
+	if !s.engine.config.Caching {
+		return fault.CacheDisabled.Errorf("The operator has switched caching off on this server. Read the frame without it.")
+	}
+	if s.Options().Strict {
+		return checkStrict(frame.Columns)
+	}
+	return nil
 }
 
 // snapshot makes a frame cached by the rules of snapshot mode.

@@ -34,7 +34,7 @@ func (s *Session) Checkpoint(ctx context.Context, id string, eager, local bool, 
 	}
 	frame := lineage.NewSame(opCheckpoint, input)
 	frame.Step = &lineage.Same{Checkpoint: checkpoint}
-	if err := s.add(ctx, frame); err != nil {
+	if err := s.Keep(ctx, frame); err != nil {
 		return nil, "", err
 	}
 	if eager {

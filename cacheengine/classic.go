@@ -121,7 +121,7 @@ func (r *run) substitute(ctx context.Context, node *lineage.Node, seen map[*line
 	if err != nil {
 		return err
 	}
-	part := func() *run { return &run{session: r.session, reading: node.Reading()} }
+	part := func() *run { return &run{session: r.session, reading: node.Reading(), tables: r.tables} }
 	snapshot, fresh, err := r.session.engine.copies.obtain(ctx, h.Copy, node.Frame.ID, version, func() (*lineage.Snapshot, error) {
 		if err := below(); err != nil {
 			return nil, err

@@ -12,8 +12,11 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/stillframe-dev/stillframe/internal/catalog"
+	"github.com/stillframe-dev/stillframe/internal/delta"
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/files"
+	"github.com/stillframe-dev/stillframe/internal/sink"
 	"github.com/stillframe-dev/stillframe/internal/source"
 	"github.com/stillframe-dev/stillframe/kv"
 	"github.com/stillframe-dev/stillframe/lineage"
@@ -46,6 +49,9 @@ type Engine struct {
 	db        *duck.DB
 	root      *files.Root
 	sources   *source.Reader
+	sink      *sink.Writer
+	catalog   *catalog.Catalog
+	tables    *delta.Tables
 	snapshots *snapshots
 	tier      *tier
 	copies    *copies
@@ -86,7 +92,14 @@ func (e *Engine) open() error {
 	if e.root, err = files.NewRoot(e.config.Files, data); err != nil {
 		return err
 	}
-	e.sources = source.NewReader(e.root)
+	e.sources, e.tables = source.NewReader(e.root), delta.NewTables()
+	if e.sink, err = sink.NewWriter(e.root, filepath.Join(data, "writes")); err != nil {
+		return err
+	}
+	warehouse := filepath.Join(data, "warehouse")
+	if e.catalog, err = catalog.Open(warehouse); err != nil {
+		return err
+	}
 
 	if e.store, err = kv.Open(filepath.Join(data, "meta")); err != nil {
 		return err
@@ -95,7 +108,7 @@ func (e *Engine) open() error {
 
 	if e.db, err = duck.Open(duck.Options{
 		Memory: e.config.QueryMemory, SpillDir: filepath.Join(e.tmp, "spill"),
-		Dirs: []string{e.root.Dir(), snapshotDir}, Redact: e.root.Redact,
+		Dirs: []string{e.root.Dir(), snapshotDir, warehouse}, Redact: e.root.Redact,
 	}); err != nil {
 		return err
 	}
@@ -121,7 +134,7 @@ func (e *Engine) claim(dir string) (string, error) {
 	lock := flock.New(filepath.Join(dir, "stillframe.lock"))
 	// A start empties tmp and sweeps snapshots, which must not be someone's own folders.
 	if _, err := os.Stat(lock.Path()); err != nil {
-		for _, ours := range []string{"tmp", "snapshots", "meta"} {
+		for _, ours := range []string{"tmp", "snapshots", "meta", "writes"} {
 			if entries, _ := os.ReadDir(filepath.Join(dir, ours)); len(entries) > 0 {
 				return "", fmt.Errorf("%s has a folder %q but no stillframe.lock, so it is not a data folder of ours: give --data a new folder", dir, ours)
 			}

@@ -44,6 +44,8 @@ func (s *Session) Explain(ctx context.Context, id string) (Explanation, error) {
 			explanation.Snapshots = append(explanation.Snapshots, node.Frame.ID)
 		} else if scan, ok := node.Frame.Step.(*lineage.Scan); ok {
 			explanation.Sources = append(explanation.Sources, scan.Paths...)
+		} else if table, ok := node.Frame.Step.(*lineage.Table); ok {
+			explanation.Sources = append(explanation.Sources, table.String())
 		}
 	}
 	slices.Sort(explanation.Sources)

@@ -19,11 +19,14 @@ func (s *Session) Define(ctx context.Context, plan *lineage.Plan) (*lineage.Fram
 	if plan.Op == "frame" {
 		frame = lineage.NewSame(plan.Op, frame)
 	}
-	return frame, s.add(ctx, frame)
+	return frame, s.Keep(ctx, frame)
 }
 
-// add keeps a new frame for the client.
-func (s *Session) add(ctx context.Context, frame *lineage.Frame) error {
+// Keep makes a new frame one of the session's, held by the client.
+func (s *Session) Keep(ctx context.Context, frame *lineage.Frame) error {
+	if err := s.required(); err != nil {
+		return err
+	}
 	if err := s.engine.snapshots.checkSpace(); err != nil {
 		return err
 	}

@@ -2,8 +2,10 @@ package cacheengine
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	"github.com/stillframe-dev/stillframe/internal/catalog"
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/files"
@@ -17,6 +19,13 @@ type Options struct {
 	CacheMode     string `json:"cacheMode"`
 	CheckpointDir string `json:"checkpointDir"`
 	TimeZone      string `json:"timeZone"`
+	// Catalog and Schema complete the names of tables.
+	Catalog string `json:"catalog"`
+	Schema  string `json:"schema"`
+}
+
+func (o Options) current() catalog.Name {
+	return catalog.Name{cmp.Or(o.Catalog, catalog.DefaultCatalog), cmp.Or(o.Schema, catalog.DefaultSchema)}
 }
 
 const (
@@ -34,7 +43,7 @@ func (s *Session) SetOptions(change func(*Options) error) (options Options, err 
 		if err := change(&options); err != nil || options == s.options {
 			return err
 		}
-		if err := s.engine.checkOptions(&options); err != nil {
+		if err := s.engine.checkOptions(&options, s.options); err != nil {
 			return err
 		}
 		if s.graph.Len()+len(s.holds) > 0 && (options.CacheMode != s.options.CacheMode || options.TimeZone != s.options.TimeZone) {
@@ -50,13 +59,25 @@ func (s *Session) SetOptions(change func(*Options) error) (options Options, err 
 }
 
 // checkOptions refuses bad options, and fills in the defaults.
-func (e *Engine) checkOptions(options *Options) error {
+func (e *Engine) checkOptions(options *Options, before Options) error {
 	options.CacheMode = cmp.Or(options.CacheMode, snapshotMode)
 	options.TimeZone = cmp.Or(options.TimeZone, "UTC")
 	if options.CacheMode != snapshotMode && options.CacheMode != classicMode {
 		return fault.InvalidPlan.Errorf("%s is not a cacheMode. Use snapshot or classic.", fault.Name(options.CacheMode))
 	}
-	var err error
+	current, err := catalog.Qualify(options.current(), 2, nil)
+	if err != nil {
+		return err
+	}
+	if options.Catalog, options.Schema = current[0], current[1]; !slices.Equal(current, before.current()) {
+		// A catalog can be the current one without having a default schema.
+		if current[1] == catalog.DefaultSchema {
+			current = current[:1]
+		}
+		if !e.catalog.Exists(current) {
+			return catalog.NotFound(current)
+		}
+	}
 	if options.CheckpointDir, err = files.Clean(cmp.Or(options.CheckpointDir, "/checkpoints")); err != nil {
 		return err
 	}

@@ -77,7 +77,7 @@ func (s *Session) Read(ctx context.Context, plan *lineage.Plan, emit func(messag
 
 func (r *run) stream(ctx context.Context, allocate messages.Allocator, emit func(messages.Message) error) error {
 	columns := r.reading.Root().Frame.Columns
-	return r.query(ctx, func(conn *duck.Conn, relation sqlgen.Relation) error {
+	return r.query(ctx, true, func(conn *duck.Conn, relation sqlgen.Relation) error {
 		rows, err := conn.Query(ctx, relation.Send())
 		if err != nil {
 			return err
@@ -105,7 +105,7 @@ func (s *Session) texts(ctx context.Context, frame *lineage.Frame) (texts []*str
 		return nil, err
 	}
 	defer r.end()
-	err = r.query(ctx, func(conn *duck.Conn, relation sqlgen.Relation) error {
+	err = r.query(ctx, true, func(conn *duck.Conn, relation sqlgen.Relation) error {
 		rows, err := conn.Strings(ctx, "SELECT c0, c0 IS NULL FROM ("+relation.Send()+")")
 		texts = make([]*string, len(rows))
 		for i, row := range rows {

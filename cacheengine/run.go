@@ -3,6 +3,7 @@ package cacheengine
 import (
 	"context"
 	"slices"
+	"strconv"
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/source"
@@ -16,6 +17,7 @@ type run struct {
 	session *Session
 	reading lineage.Reading
 	pinned  []*lineage.Snapshot
+	tables  *openTables
 	holds   map[*lineage.Node]hold // in classic mode
 }
 
@@ -44,7 +46,7 @@ func (s *Session) begin(frame *lineage.Frame) (*run, error) {
 }
 
 func (s *Session) pin(reading lineage.Reading) (*run, error) {
-	r := &run{session: s, reading: reading}
+	r := &run{session: s, reading: reading, tables: s.engine.newOpenTables()}
 	for _, node := range reading {
 		if node.Snapshot != nil {
 			if err := s.engine.snapshots.pin(node.Snapshot); err != nil {
@@ -58,6 +60,7 @@ func (s *Session) pin(reading lineage.Reading) (*run, error) {
 }
 
 func (r *run) end() {
+	r.tables.close()
 	for _, snapshot := range r.pinned {
 		r.session.engine.snapshots.release(snapshot)
 	}
@@ -80,40 +83,35 @@ func (r *run) whole() *lineage.Snapshot { return r.reading.Root().Effective().Sn
 
 // scan returns the query and the version of a source, as it is now.
 func (r *run) scan(ctx context.Context, conn *duck.Conn, node *lineage.Node) (source.Scan, error) {
-	return r.session.engine.sources.Scan(ctx, conn, source.Spec(*node.Frame.Step.(*lineage.Scan)), node.Frame.Columns)
+	table, ok := node.Frame.Step.(*lineage.Table)
+	if !ok {
+		return r.session.engine.sources.Scan(ctx, conn, source.Spec(*node.Frame.Step.(*lineage.Scan)), node.Frame.Columns)
+	}
+	snapshot, err := r.tables.open(ctx, conn, *table)
+	if err != nil {
+		return source.Scan{}, err
+	}
+	sql, err := snapshot.Scan(node.Frame.Columns)
+	return source.Scan{SQL: sql, Version: snapshot.ID + "/" + strconv.FormatInt(snapshot.Version, 10)}, err
 }
 
 func readsSource(node *lineage.Node) bool { return node.IsSource() && node.Snapshot == nil }
 
-// query compiles the frame, with its sources as they are now, and passes it to
-// execute with a connection to run it on.
-func (r *run) query(ctx context.Context, execute func(*duck.Conn, sqlgen.Relation) error) error {
-	if err := r.verify(ctx); err != nil {
-		return err
-	}
-	conn, err := r.session.conn(!slices.ContainsFunc(r.reading, readsSource))
+// readsUsersFiles reports whether a node reads files that can be rewritten in place.
+func readsUsersFiles(node *lineage.Node) bool {
+	table, ok := node.Frame.Step.(*lineage.Table)
+	return readsSource(node) && (!ok || table.Name == nil)
+}
+
+// query compiles the frame and passes it to execute, with a connection to run it
+// on. only says that execute opens no files but the frame's.
+func (r *run) query(ctx context.Context, only bool, execute func(*duck.Conn, sqlgen.Relation) error) error {
+	conn, err := r.session.conn(only && !slices.ContainsFunc(r.reading, readsUsersFiles))
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-
-	leaves := map[*lineage.Node]string{}
-	for _, node := range r.reading {
-		if readsSource(node) {
-			scan, err := r.scan(ctx, conn, node)
-			if err != nil {
-				return err
-			}
-			leaves[node] = scan.SQL
-		} else if node.Snapshot != nil {
-			path, err := r.session.engine.snapshots.path(node.Snapshot)
-			if err != nil {
-				return err
-			}
-			leaves[node] = sqlgen.Restore(path, node.Frame.Columns, node.Snapshot.Path != "")
-		}
-	}
-	relation, err := sqlgen.Compile(r.reading, leaves)
+	relation, err := r.compile(ctx, conn)
 	if err != nil {
 		return err
 	}
@@ -126,10 +124,34 @@ func (r *run) query(ctx context.Context, execute func(*duck.Conn, sqlgen.Relatio
 	return err
 }
 
+// compile returns the frame's query, with its sources as they are now.
+func (r *run) compile(ctx context.Context, conn *duck.Conn) (sqlgen.Relation, error) {
+	if err := r.verify(ctx); err != nil {
+		return sqlgen.Relation{}, err
+	}
+	leaves := map[*lineage.Node]string{}
+	for _, node := range r.reading {
+		if readsSource(node) {
+			scan, err := r.scan(ctx, conn, node)
+			if err != nil {
+				return sqlgen.Relation{}, err
+			}
+			leaves[node] = scan.SQL
+		} else if node.Snapshot != nil {
+			path, err := r.session.engine.snapshots.path(node.Snapshot)
+			if err != nil {
+				return sqlgen.Relation{}, err
+			}
+			leaves[node] = sqlgen.Restore(path, node.Frame.Columns, node.Snapshot.Path != "")
+		}
+	}
+	return sqlgen.Compile(r.reading, leaves)
+}
+
 // store writes the run's rows to a new snapshot, which no record points to yet.
 // With a public path, clients can read the file there.
 func (r *run) store(ctx context.Context, public string, progress Progress) (snapshot *lineage.Snapshot, err error) {
-	err = r.query(ctx, func(conn *duck.Conn, relation sqlgen.Relation) (err error) {
+	err = r.query(ctx, true, func(conn *duck.Conn, relation sqlgen.Relation) (err error) {
 		defer every(progressEvery, func() { progress(conn.Progress()) })()
 		snapshot, err = r.session.engine.snapshots.create(ctx, public, func(ctx context.Context, path string) (int64, error) {
 			return conn.Exec(ctx, relation.Store(path, public != ""))

@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/lineage"
@@ -18,11 +20,12 @@ import (
 // Every verb takes effect at one moment under mu, which gives concurrent calls
 // their order. No query runs under mu.
 type Session struct {
-	engine *Engine
-	id     string // empty for a call that came with no session
-	opened time.Time
-	life   context.Context
-	stop   context.CancelCauseFunc
+	engine    *Engine
+	id        string // empty for a call that came with no session
+	opened    time.Time
+	life      context.Context
+	stop      context.CancelCauseFunc
+	tableTurn *semaphore.Weighted // see changingTables
 
 	mu       sync.Mutex
 	options  Options
@@ -35,7 +38,7 @@ type Session struct {
 
 func (e *Engine) newSession(id string, record sessionRecord) *Session {
 	s := &Session{
-		engine: e, id: id, opened: record.Opened, options: record.Options,
+		engine: e, id: id, tableTurn: semaphore.NewWeighted(1), opened: record.Opened, options: record.Options,
 		graph: lineage.NewGraph(e.graphConfig(), id), jobs: map[*lineage.Frame]*job{}, holds: map[string]hold{},
 		lastUsed: e.config.Now(),
 	}

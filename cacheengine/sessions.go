@@ -42,7 +42,7 @@ type Opened struct {
 
 // OpenSession starts a session. The caller is inside a call (see Enter).
 func (e *Engine) OpenSession(options Options) (Opened, error) {
-	if err := e.checkOptions(&options); err != nil {
+	if err := e.checkOptions(&options, Options{}); err != nil {
 		return Opened{}, err
 	}
 	if err := e.snapshots.checkSpace(); err != nil {

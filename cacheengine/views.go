@@ -2,19 +2,15 @@ package cacheengine
 
 import (
 	"context"
-	"maps"
-	"slices"
 	"strings"
 	"sync"
 
+	"github.com/stillframe-dev/stillframe/internal/catalog"
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
-const (
-	globalSchema = "global_temp"
-	maxNameBytes = 255
-)
+const maxNameBytes = 255
 
 // globalViews are visible to all sessions until the server stops. Each is a
 // reading, which no change to a frame or a session touches, and pins its uploads.
@@ -36,7 +32,11 @@ func checkViewName(name string) error {
 }
 
 func viewExists(name string) error {
-	return fault.AlreadyExists.Errorf("There is already a view %s. Replace it, or drop it first.", fault.Name(name))
+	return fault.AlreadyExists.Errorf("There is already a temporary view or table %s. Replace it, or drop it first.", fault.Name(name))
+}
+
+func isATable(name string) error {
+	return fault.InvalidPlan.Errorf("%s is a temporary table, not a view. DROP TABLE removes it, and its snapshot.", fault.Name(name))
 }
 
 // CreateView names a frame in this session, or for all sessions.
@@ -55,8 +55,10 @@ func (s *Session) CreateView(ctx context.Context, name, id string, global, repla
 		if global {
 			return s.publish(name, frame, replace)
 		}
-		if _, exists := s.graph.View(name); exists && !replace {
+		if old, exists := s.graph.View(name); exists && !replace {
 			return viewExists(name)
+		} else if old.Table {
+			return isATable(name)
 		}
 		if _, err := s.graph.Frame(id); err != nil {
 			return err
@@ -77,7 +79,7 @@ func (s *Session) publish(name string, frame *lineage.Frame, replace bool) error
 	defer views.mu.Unlock()
 	old, exists := views.byName[strings.ToLower(name)]
 	if exists && !replace {
-		return viewExists(globalSchema + "." + name)
+		return viewExists(catalog.GlobalTemp + "." + name)
 	}
 	if !exists && len(views.byName) >= s.engine.config.MaxFrames {
 		return fault.LimitExceeded.Errorf("The server has its limit of %d global views. Drop those that are no longer needed.", len(views.byName))
@@ -113,6 +115,8 @@ func (s *Session) DropView(name string, global bool) (dropped bool, err error) {
 		view, ok := s.graph.View(name)
 		if dropped = ok; !ok {
 			return nil
+		} else if view.Table {
+			return isATable(name)
 		}
 		return s.graph.DropView(view)
 	})
@@ -146,32 +150,4 @@ func (s *Session) globalView(ctx context.Context, name string) (*lineage.Frame, 
 	}
 	s.engine.work.Go(func() { <-ctx.Done(); r.end() })
 	return r.reading.Copy(), nil
-}
-
-// Listed describes a table or a view.
-type Listed struct {
-	Name      string `json:"name"`
-	Schema    string `json:"schema"`
-	Kind      string `json:"kind"`
-	Temporary bool   `json:"temporary"`
-}
-
-// ListTables lists a schema's tables, and then the session's temporary views.
-func (s *Session) ListTables(schema string) ([]Listed, error) {
-	tables := []Listed{}
-	if strings.EqualFold(schema, globalSchema) {
-		views := &s.engine.globals
-		views.mu.Lock()
-		for _, key := range slices.Sorted(maps.Keys(views.byName)) {
-			tables = append(tables, Listed{Name: views.byName[key].name, Schema: globalSchema, Kind: "VIEW", Temporary: true})
-		}
-		views.mu.Unlock()
-	}
-	err := s.locked(func() error {
-		for _, view := range s.graph.Views() {
-			tables = append(tables, Listed{Name: view.Name, Kind: "VIEW", Temporary: true})
-		}
-		return nil
-	})
-	return tables, err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/stillframe-dev/stillframe/cacheengine"
 	"github.com/stillframe-dev/stillframe/internal/expr"
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/sqlguard"
 	"github.com/stillframe-dev/stillframe/internal/types"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
@@ -16,7 +17,8 @@ var actions = []action{
 	newAction("setOptions", "Change options of the session. {options?} -> {options}", setOptions),
 	newAction("endSession", "End the session, and free all that it holds. {} -> {}", endSession),
 	newAction("define", "Make a new frame. {plan} -> {frame, columns}", define),
-	newAction("execute", "Run a statement. A query is only defined. {statement, params?, inputs?, dialect?} -> {frame, columns}", execute),
+	newAction("execute", "Run a statement. A query is only defined. {statement, params?, inputs?, dialect?} -> {frame, columns} | {rows?}", execute),
+	newAction("write", "Save a frame's rows. {frame, table | path, format?, mode?, partitionBy?, options?, byPosition?} -> {rows, version?}", write),
 	newAction("schema", "Give a schema as Spark's JSON. {frame | ddl} -> {schema}", schema),
 	newAction("release", "Say that the client no longer holds these frames. {frames} -> {}", release),
 	newAction("cache", "Compute a frame and freeze it as a snapshot. {frame | plan, storageLevel?} -> {frame, storageLevel, rows, bytes}", cache),
@@ -89,25 +91,36 @@ func define(r request, body struct {
 
 func execute(r request, body struct {
 	common
-	Statement string          `json:"statement"`
-	Dialect   string          `json:"dialect"`
-	Params    json.RawMessage `json:"params"`
-	Inputs    json.RawMessage `json:"inputs"`
+	Statement string                     `json:"statement"`
+	Dialect   string                     `json:"dialect"`
+	Params    sqlguard.Params            `json:"params"`
+	Inputs    map[string]json.RawMessage `json:"inputs"`
+},
+) (_ any, err error) {
+	sql := cacheengine.SQL{Text: body.Statement, Dialect: body.Dialect, Params: body.Params, Inputs: map[string]*lineage.Plan{}}
+	for name, input := range body.Inputs {
+		if sql.Inputs[name], err = lineage.ParsePlan(input); err != nil {
+			return nil, err
+		}
+	}
+	outcome, err := r.session.Execute(r.ctx, sql, r.progress(body.common))
+	switch {
+	case err != nil:
+		return nil, err
+	case outcome.Frame != nil:
+		return defined(outcome.Frame), r.session.Keep(r.ctx, outcome.Frame)
+	case outcome.Rows != nil:
+		return object{"rows": outcome.Rows}, nil
+	}
+	return object{}, nil
+}
+
+func write(r request, body struct {
+	frameBody
+	cacheengine.Write
 },
 ) (any, error) {
-	text, err := json.Marshal(object{"op": "sql", "query": body.Statement, "dialect": body.Dialect, "params": body.Params, "inputs": body.Inputs})
-	if err != nil {
-		return nil, err
-	}
-	plan, err := lineage.ParsePlan(text)
-	if err != nil {
-		return nil, err
-	}
-	frame, err := r.session.Define(r.ctx, plan)
-	if err != nil {
-		return nil, err
-	}
-	return defined(frame), nil
+	return r.session.Write(r.ctx, body.Frame, body.Write, r.progress(body.common))
 }
 
 func schema(r request, body struct {

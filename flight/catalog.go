@@ -1,15 +1,13 @@
 package flight
 
+import "github.com/stillframe-dev/stillframe/internal/expr"
+
 // The actions here work on names.
 
-type nameBody struct {
-	common
-	Name string `json:"name"`
-}
-
 type viewBody struct {
-	nameBody
-	Global bool `json:"global"`
+	common
+	Name   string `json:"name"`
+	Global bool   `json:"global"`
 }
 
 func createView(r request, body struct {
@@ -26,9 +24,24 @@ func dropView(r request, body viewBody) (any, error) {
 	return object{"dropped": dropped}, err
 }
 
+// dotted is the name of a table or a schema, in which backticks quote a part.
+type dotted []string
+
+func (d *dotted) UnmarshalText(text []byte) (err error) {
+	if len(text) > 0 {
+		*d, err = expr.SplitName(string(text))
+	}
+	return err
+}
+
+type tableBody struct {
+	common
+	Name dotted `json:"name"`
+}
+
 func listTables(r request, body struct {
 	common
-	Schema string `json:"schema"`
+	Schema dotted `json:"schema"`
 },
 ) (any, error) {
 	tables, err := r.session.ListTables(body.Schema)
@@ -36,19 +49,19 @@ func listTables(r request, body struct {
 }
 
 func cacheTable(r request, body struct {
-	nameBody
+	tableBody
 	StorageLevel string `json:"storageLevel"`
 },
 ) (any, error) {
 	return object{}, r.session.CacheTable(r.ctx, body.Name, body.StorageLevel, r.progress(body.common))
 }
 
-func uncacheTable(r request, body nameBody) (any, error) {
-	return object{}, r.session.UncacheTable(body.Name)
+func uncacheTable(r request, body tableBody) (any, error) {
+	return object{}, r.session.UncacheTable(r.ctx, body.Name)
 }
 
-func isCached(r request, body nameBody) (any, error) {
-	cached, err := r.session.IsCached(body.Name)
+func isCached(r request, body tableBody) (any, error) {
+	cached, err := r.session.IsCached(r.ctx, body.Name)
 	return object{"cached": cached}, err
 }
 

@@ -19,6 +19,7 @@ var classCodes = map[fault.Class]codes.Code{
 	fault.AccessAfterUncache:    codes.NotFound,
 	fault.FrameNotFound:         codes.NotFound,
 	fault.TableNotFound:         codes.NotFound,
+	fault.SchemaNotFound:        codes.NotFound,
 	fault.PathNotFound:          codes.NotFound,
 	fault.CannotResolveColumn:   codes.InvalidArgument,
 	fault.UnresolvedColumn:      codes.InvalidArgument,

@@ -106,8 +106,11 @@ func (n *Node) Effective() *Node {
 
 // IsSource reports whether the node's step reads something outside the session.
 func (n *Node) IsSource() bool {
-	_, scan := n.Frame.Step.(*Scan)
-	return scan
+	switch n.Frame.Step.(type) {
+	case *Scan, *Table:
+		return true
+	}
+	return false
 }
 
 // PendingCheckpoint returns the checkpoint that the node is, if its rows are not stored yet.

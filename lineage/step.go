@@ -15,6 +15,7 @@ type Step interface{ kind() string }
 
 var newStep = map[string]func() Step{
 	"scan":   func() Step { return &Scan{} },
+	"table":  func() Step { return &Table{} },
 	"query":  func() Step { return &Query{} },
 	"select": func() Step { return &Select{} },
 	"same":   func() Step { return &Same{} },
@@ -30,6 +31,16 @@ type Scan struct {
 	// Spark asks for the defaults and the inferred types of spark.read.
 	Spark bool `json:"spark,omitempty"`
 }
+
+// Table reads a Delta table: one of the warehouse by its full Name, or one at a
+// Path. With no Version, each action reads the latest.
+type Table struct {
+	Name    []string `json:"name,omitempty"`
+	Path    string   `json:"path,omitempty"`
+	Version *int64   `json:"version,omitempty"`
+}
+
+func (t Table) String() string { return cmp.Or(t.Path, strings.Join(t.Name, ".")) }
 
 // Query is a client's SQL, which sees its inputs' columns by name.
 type Query struct {
@@ -89,6 +100,7 @@ type Checkpoint struct {
 type Stored struct{}
 
 func (*Scan) kind() string   { return "scan" }
+func (*Table) kind() string  { return "table" }
 func (*Query) kind() string  { return "query" }
 func (*Select) kind() string { return "select" }
 func (*Same) kind() string   { return "same" }

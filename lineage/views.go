@@ -15,6 +15,8 @@ var views = kv.Table[View]("view")
 type View struct {
 	Name  string `json:"name"`
 	Frame string `json:"frame"`
+	// Table is set for a temporary table, whose snapshot goes when its name does.
+	Table bool `json:"table,omitempty"`
 }
 
 // View finds a view by its name, in any letter case.

@@ -112,6 +112,20 @@ func TypeName(t types.Type) string {
 	return spellings[t.Kind][0]
 }
 
+// SimpleName spells a type as Spark's DESCRIBE and dtypes do.
+func SimpleName(t types.Type) string {
+	if t = SparkType(t); len(t.Fields) == 0 {
+		return strings.ToLower(TypeName(t))
+	}
+	parts := make([]string, len(t.Fields))
+	for i, field := range t.Fields {
+		if parts[i] = SimpleName(field.Type); t.Is(types.Struct) {
+			parts[i] = field.Name + ":" + parts[i]
+		}
+	}
+	return map[types.Kind]string{types.List: "array", types.Map: "map", types.Struct: "struct"}[t.Kind] + "<" + strings.Join(parts, ",") + ">"
+}
+
 // TypeJSON returns a type as Spark's DataType.json describes it, ready to be encoded.
 func TypeJSON(t types.Type) any {
 	switch t = SparkType(t); t.Kind {

@@ -17,6 +17,7 @@ const (
 	AccessAfterUncache    Class = "CACHE_DATAFRAME_ACCESS_AFTER_UNCACHE"
 	FrameNotFound         Class = "FRAME_NOT_FOUND"
 	TableNotFound         Class = "TABLE_OR_VIEW_NOT_FOUND"
+	SchemaNotFound        Class = "SCHEMA_NOT_FOUND"
 	PathNotFound          Class = "PATH_NOT_FOUND"
 	CannotResolveColumn   Class = "CANNOT_RESOLVE_DATAFRAME_COLUMN"
 	UnresolvedColumn      Class = "UNRESOLVED_COLUMN"

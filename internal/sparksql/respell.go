@@ -95,6 +95,8 @@ func (r *respeller) one(ts tokens, i int) int {
 		r.all(parameters)
 		r.write(": ")
 		return i + 2
+	case ts.is(i, "version") && ts.is(i+1, "as") && ts.is(i+2, "of") && ts.has(i+3, number):
+		return r.versionAsOf(ts, i+3)
 	case t.kind == text:
 		value, end := joinTexts(ts, i)
 		r.write(" ", r.text(value))
@@ -111,6 +113,23 @@ func (r *respeller) one(ts tokens, i int) int {
 		return r.word(ts, i)
 	}
 	return i + 1
+}
+
+var afterTable = set(`where group having order limit offset union intersect except minus window qualify
+	join inner left right full cross semi anti natural on using pivot unpivot lateral tablesample`)
+
+// versionAsOf writes the time travel whose number is at i. DuckDB wants the table's alias before it.
+func (r *respeller) versionAsOf(ts tokens, i int) int {
+	end := i + 1
+	if ts.is(end, "as") {
+		end++
+	}
+	if ts.has(end, quotedName) || ts.has(end, word) && !afterTable[strings.ToLower(ts[end].text)] {
+		r.write(" AS ", quote.Ident(ts[end].text))
+		end++
+	}
+	r.write(" AT (VERSION => ", quote.String(ts[i].text), ")")
+	return end
 }
 
 // joinTexts returns the string at i, joined with those that follow it.

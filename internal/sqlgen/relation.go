@@ -1,6 +1,7 @@
 package sqlgen
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/quote"
@@ -25,6 +26,32 @@ func Subquery(query string, columns []types.Column) Relation {
 func Empty(columns []types.Column) Relation {
 	return Subquery("SELECT "+list(columns, filler, func(_ int, c types.Column) string { return cast("NULL", c.Type) })+" LIMIT 0", columns)
 }
+
+// Select returns the query of the rows as they are, with columns named by position.
+func (r Relation) Select() string {
+	return r.selectAs(func(t types.Type) types.Type { return t }, position)
+}
+
+// Values returns a query of fixed rows. A value is nil, or is cast from its text.
+func Values(columns []types.Column, rows [][]any) string {
+	if len(rows) == 0 {
+		return Empty(columns).Select()
+	}
+	texts := make([]string, len(rows))
+	for i, row := range rows {
+		texts[i] = "(" + list(columns, "", func(j int, _ types.Column) string {
+			if row[j] == nil {
+				return "NULL"
+			}
+			return quote.String(fmt.Sprint(row[j]))
+		}) + ")"
+	}
+	return "SELECT " + list(columns, "", func(i int, c types.Column) string { return cast(quote.Column(i), c.Type) }) +
+		" FROM " + Subquery("VALUES "+strings.Join(texts, ", "), columns).table
+}
+
+// AllOf returns the query of all of an input.
+func AllOf(input int) string { return "SELECT * FROM " + sqltext.Input(input) }
 
 // Shape fills a query's gaps with tables that have only the inputs' schemas, so
 // that DuckDB can work out the query's columns at a cost that no lineage adds to.

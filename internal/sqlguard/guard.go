@@ -49,6 +49,9 @@ func Check(ctx context.Context, conn *duck.Conn, tree Node, params Params) (*Que
 	if len(g.usedParams) < len(params) {
 		return nil, fault.InvalidPlan.Errorf("The query uses %d parameters, and %d were given.", len(g.usedParams), len(params))
 	}
+	for _, column := range g.longNames {
+		g.shorten(column)
+	}
 	text, err := format(ctx, conn, tree)
 	if err != nil {
 		return nil, err
@@ -73,6 +76,8 @@ type guard struct {
 	usedParams map[string]bool
 	query      Query
 	ctes       int
+	qualified  [][]string // the names of tables that have a schema and no alias
+	longNames  []Node     // columns that may be named through one of those
 
 	// Text that is not part of the tree goes in as a made-up name, which the
 	// client cannot guess, and replaces that name in the printed query.
@@ -164,6 +169,8 @@ func (g *guard) expression(node Node, in scope) error {
 		param, err := g.param(node)
 		node.Become(Node{"class": "COLUMN_REF", "type": "COLUMN_REF", "column_names": []any{g.mark(param.SQL)}}, "alias")
 		return err
+	case class == "COLUMN_REF" && len(node.Texts("column_names")) > 2:
+		g.longNames = append(g.longNames, node)
 	case class == "COLLATE":
 		g.query.Collates = true
 	}

@@ -14,6 +14,8 @@ import (
 type Table struct {
 	// Name has a part for each dotted part. A quoted file path is a name too.
 	Name []string
+	// Version is the text of the version in AT (VERSION => n), if there is one.
+	Version string
 
 	Format  string
 	Paths   []string
@@ -21,7 +23,7 @@ type Table struct {
 }
 
 func (t Table) equal(u Table) bool {
-	return slices.Equal(t.Name, u.Name) && t.Format == u.Format && slices.Equal(t.Paths, u.Paths) && maps.Equal(t.Options, u.Options)
+	return slices.Equal(t.Name, u.Name) && t.Version == u.Version && t.Format == u.Format && slices.Equal(t.Paths, u.Paths) && maps.Equal(t.Options, u.Options)
 }
 
 // rename points a table node at a name of ours, and keeps the name by which
@@ -42,12 +44,19 @@ func (g *guard) table(node Node, in scope) error {
 	if len(name) == 0 {
 		return fault.InvalidPlan.Errorf("A table's name cannot be empty.")
 	}
-	if node["at_clause"] != nil {
-		return fault.InvalidPlan.Errorf("%s has no versions to choose from with AT.", fault.Name(strings.Join(name, ".")))
+	table := Table{Name: name}
+	if at := node.Child("at_clause"); at != nil {
+		version, err := g.constant(at.Child("expr"))
+		if table.Version = version.text; err != nil || table.Version == "" || !strings.EqualFold(at.Text("unit"), "VERSION") {
+			return fault.InvalidPlan.Errorf("Time travel takes the number of a version: AT (VERSION => 3). DESCRIBE HISTORY lists them.")
+		}
+	}
+	if len(name) > 1 && node.Text("alias") == "" {
+		g.qualified = append(g.qualified, name)
 	}
 	last := name[len(name)-1]
 	recurring := len(name) == 2 && strings.EqualFold(name[0], "recurring")
-	for defined := in.cte; defined != nil && (len(name) == 1 || recurring); defined = defined.outer {
+	for defined := in.cte; defined != nil && table.Version == "" && (len(name) == 1 || recurring); defined = defined.outer {
 		if !strings.EqualFold(defined.name, last) {
 			continue
 		}
@@ -62,8 +71,22 @@ func (g *guard) table(node Node, in scope) error {
 	if stem, _, _ := strings.Cut(path.Base(last), "."); stem != "" && strings.ContainsAny(last, "./") {
 		last = stem
 	}
-	rename(node, last, g.slot(Table{Name: name}))
+	rename(node, last, g.slot(table))
 	return nil
+}
+
+// shorten rewrites a column that is named through its table's schema, since the
+// table is now known by its last name alone.
+func (g *guard) shorten(column Node) {
+	names := column.Texts("column_names")
+	for _, table := range g.qualified {
+		for length := min(len(table), len(names)-1); length > 1; length-- {
+			if slices.EqualFunc(names[:length], table[len(table)-length:], strings.EqualFold) {
+				column["column_names"] = names[length-1:]
+				return
+			}
+		}
+	}
 }
 
 func (g *guard) tableFunction(node Node, in scope) error {

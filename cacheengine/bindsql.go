@@ -1,0 +1,151 @@
+package cacheengine
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/stillframe-dev/stillframe/internal/catalog"
+	"github.com/stillframe-dev/stillframe/internal/expr"
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/source"
+	"github.com/stillframe-dev/stillframe/internal/sparksql"
+	"github.com/stillframe-dev/stillframe/internal/sqlgen"
+	"github.com/stillframe-dev/stillframe/internal/sqlguard"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+func (b binder) sql(plan *lineage.Plan) (*lineage.Frame, error) {
+	var args struct {
+		Query, Dialect string
+		Params         sqlguard.Params
+	}
+	if err := plan.Decode(&args, plan.Names...); err != nil {
+		return nil, err
+	}
+	sql := SQL{Text: args.Query, Dialect: args.Dialect, Params: args.Params, Inputs: map[string]*lineage.Plan{}}
+	for i, name := range plan.Names {
+		sql.Inputs[name] = plan.Inputs[i]
+	}
+	return b.query(sql, nil)
+}
+
+// query binds a query. It can name the frames in given, as it can its own inputs.
+func (b binder) query(sql SQL, given map[string]*lineage.Frame) (*lineage.Frame, error) {
+	spark, err := isSpark(sql.Dialect)
+	if err != nil {
+		return nil, err
+	}
+	resolve := sqlguard.Resolve
+	if spark {
+		resolve = sparksql.Resolve
+	}
+	query, err := resolve(b.ctx, b.conn, sql.Text, sql.Params)
+	if err != nil {
+		return nil, err
+	}
+	// An input that the query does not name must be sound, but is no ancestor.
+	named := map[string]*lineage.Frame{}
+	maps.Copy(named, given)
+	for name, plan := range sql.Inputs {
+		if named[name], err = b.bind(plan); err != nil {
+			return nil, err
+		}
+	}
+	inputs := make([]*lineage.Frame, len(query.Tables))
+	for i, table := range query.Tables {
+		if inputs[i], err = b.table(table, named); err != nil {
+			return nil, err
+		}
+	}
+	columns, err := b.conn.Describe(b.ctx, sqlgen.Shape(query.Text, inputs))
+	if err != nil {
+		return nil, err
+	}
+	step := &lineage.Query{Levels: query.Levels}
+	step.Text, columns = sqlgen.Settle(query.Text, columns, query.Collates)
+	frame := lineage.NewFrame("sql", step, columns, inputs...)
+	frame.Detail, frame.Volatile = fault.Clip(sql.Text, 2000), query.Volatile
+	return frame, nil
+}
+
+// table resolves what a query names: one of its inputs, or else what lookUp finds.
+func (b binder) table(table sqlguard.Table, inputs map[string]*lineage.Frame) (*lineage.Frame, error) {
+	if table.Name == nil {
+		return b.scan(source.Spec{Format: table.Format, Paths: table.Paths, Options: table.Options})
+	}
+	if table.Version != "" {
+		version, err := strconv.ParseInt(table.Version, 10, 64)
+		if err != nil {
+			return nil, fault.InvalidPlan.Errorf("A version is a whole number, not %s.", fault.Name(table.Version))
+		}
+		return b.lookUp(table.Name, &version)
+	}
+	name := strings.Join(table.Name, ".")
+	if frame, ok := inputs[name]; ok {
+		return frame, nil
+	}
+	for _, input := range slices.Sorted(maps.Keys(inputs)) {
+		if strings.EqualFold(input, name) {
+			return inputs[input], nil
+		}
+	}
+	return b.lookUp(table.Name, nil)
+}
+
+// named binds the table op. Reading a name always gives a new, derived frame.
+func (b binder) named(plan *lineage.Plan) (*lineage.Frame, error) {
+	var args struct {
+		Name    string
+		Version *int64
+	}
+	if err := plan.Decode(&args); err != nil {
+		return nil, err
+	}
+	name, err := expr.SplitName(args.Name)
+	if err != nil {
+		return nil, err
+	}
+	frame, err := b.lookUp(name, args.Version)
+	if err != nil {
+		return nil, err
+	}
+	if table, ok := frame.Step.(*lineage.Table); ok && !b.session.isTemporary(name) && table.Name != nil {
+		frame.Qualifiers = slices.Repeat([]string{table.String()}, len(frame.Columns)) // it is new already
+		return frame, nil
+	}
+	return lineage.NewAlias(plan.Op, strings.Join(name, "."), frame), nil
+}
+
+// lookUp returns the frame that a name means: a file, a temporary view or table,
+// a global view, or else a table of the warehouse.
+func (b binder) lookUp(name []string, version *int64) (frame *lineage.Frame, err error) {
+	format, path, isPath := pathName(name)
+	if len(name) == 1 && strings.ContainsAny(name[0], "./") {
+		path, isPath = name[0], true
+	}
+	switch {
+	case isPath && version != nil:
+		return b.deltaRead([]string{path}, TextOptions{"versionAsOf": strconv.FormatInt(*version, 10)})
+	case isPath:
+		return b.scan(source.Spec{Format: format, Paths: []string{path}, Spark: format != ""})
+	case len(name) == 1:
+		frame, err = b.session.view(name[0])
+	case len(name) == 2 && strings.EqualFold(name[0], catalog.GlobalTemp):
+		frame, err = b.session.globalView(b.ctx, name[1])
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case frame != nil && version != nil:
+		return nil, fault.InvalidPlan.Errorf("%s is temporary, and has no versions.", fault.Name(strings.Join(name, ".")))
+	case frame != nil:
+		return frame, b.session.use(b.ctx, frame, func() error { return nil })
+	}
+	full, err := b.session.qualify(name, 3)
+	if err != nil {
+		return nil, tableNotFound(strings.Join(name, "."))
+	}
+	return b.deltaFrame(lineage.Table{Name: full, Version: version})
+}

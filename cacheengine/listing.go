@@ -1,0 +1,201 @@
+package cacheengine
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stillframe-dev/stillframe/internal/catalog"
+	"github.com/stillframe-dev/stillframe/internal/expr"
+	"github.com/stillframe-dev/stillframe/internal/sqlgen"
+	"github.com/stillframe-dev/stillframe/internal/statement"
+	"github.com/stillframe-dev/stillframe/internal/types"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// The kinds of thing that a listing has.
+const (
+	KindTable = "TABLE"
+	KindView  = "VIEW"
+)
+
+// Listed describes a table or a view. A session's own have no catalog and no schema.
+type Listed struct {
+	Catalog   string `json:"catalog"`
+	Schema    string `json:"schema"`
+	Name      string `json:"name"`
+	Kind      string `json:"kind"`
+	Temporary bool   `json:"temporary"`
+}
+
+// ListTables lists the tables of a schema, by default the current one, and then
+// the session's temporary views and tables. Its cost does not depend on snapshots.
+func (s *Session) ListTables(schema []string) ([]Listed, error) {
+	name := s.Options().current()
+	if schema != nil {
+		var err error
+		if name, err = s.qualify(schema, 2); err != nil {
+			return nil, err
+		}
+	}
+	tables, err := s.tablesOf(name)
+	return append(tables, s.temporaries()...), err
+}
+
+func (s *Session) tablesOf(schema catalog.Name) ([]Listed, error) {
+	tables := []Listed{}
+	if schema[1] == catalog.GlobalTemp {
+		views := &s.engine.globals
+		views.mu.Lock()
+		defer views.mu.Unlock()
+		for _, key := range slices.Sorted(maps.Keys(views.byName)) {
+			tables = append(tables, Listed{Schema: catalog.GlobalTemp, Name: views.byName[key].name, Kind: KindView, Temporary: true})
+		}
+		return tables, nil
+	}
+	names, err := s.engine.catalog.List(schema)
+	for _, name := range names {
+		tables = append(tables, Listed{Catalog: name[0], Schema: name[1], Name: name[2], Kind: KindTable})
+	}
+	return tables, err
+}
+
+func (s *Session) temporaries() (tables []Listed) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, view := range s.graph.Views() {
+		kind := KindView
+		if view.Table {
+			kind = KindTable
+		}
+		tables = append(tables, Listed{Name: view.Name, Kind: kind, Temporary: true})
+	}
+	return tables
+}
+
+// constantFrame is a frame of fixed rows. A value is nil, or is cast from its text.
+func constantFrame(op string, columns []types.Column, rows [][]any) *lineage.Frame {
+	return lineage.NewFrame(op, &lineage.Query{Text: sqlgen.Values(columns, rows), Levels: 1}, columns)
+}
+
+// schemaOf reads a schema that is written in the program.
+func schemaOf(ddl string) []types.Column {
+	t, err := expr.ParseSchema(ddl)
+	if err != nil {
+		panic(fmt.Sprintf("%s: %v", ddl, err))
+	}
+	return t.Fields
+}
+
+// likeness matches names as Spark's SHOW does: * is any text, and | parts patterns.
+func likeness(pattern *string) func(string) bool {
+	if pattern == nil {
+		return func(string) bool { return true }
+	}
+	translated := strings.NewReplacer(`\*`, ".*", "%", ".*", `\|`, "|").Replace(regexp.QuoteMeta(*pattern))
+	compiled, err := regexp.Compile("(?is)^(?:" + translated + ")$")
+	return func(name string) bool { return err == nil && compiled.MatchString(name) }
+}
+
+func (x execution) show(st statement.Show) (*lineage.Frame, error) {
+	var ddl string
+	var rows [][]any
+	like := likeness(st.Like)
+	add := func(name string, row ...any) {
+		if like(name) {
+			rows = append(rows, row)
+		}
+	}
+	switch st.What {
+	case "COLUMNS":
+		frame, err := x.lookUp(st.In, nil)
+		if err != nil {
+			return nil, err
+		}
+		ddl = "col_name string"
+		for _, column := range frame.Columns {
+			add(column.Name, column.Name)
+		}
+	case "TABLES", "VIEWS":
+		tables, err := x.session.ListTables(st.In)
+		if err != nil {
+			return nil, err
+		}
+		ddl = "namespace string, " + strings.ToLower(strings.TrimSuffix(st.What, "S")) + "Name string, isTemporary boolean"
+		for _, table := range tables {
+			if st.What == "TABLES" || table.Kind == KindView {
+				add(table.Name, table.Schema, table.Name, table.Temporary)
+			}
+		}
+	default:
+		var parent catalog.Name
+		var err error
+		if ddl = "catalog string"; st.What == "SCHEMAS" {
+			if ddl, parent = "namespace string", x.session.Options().current()[:1]; st.In != nil {
+				parent, err = x.session.qualify(st.In, 1)
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+		names, err := x.session.engine.catalog.List(parent)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			add(name[len(parent)], name[len(parent)])
+		}
+	}
+	return constantFrame("show", schemaOf(ddl), rows), nil
+}
+
+func (x execution) describe(st statement.Describe) (*lineage.Frame, error) {
+	if st.History {
+		return x.history(st.Name)
+	}
+	frame, err := x.lookUp(st.Name, nil)
+	if err != nil {
+		return nil, err
+	}
+	ddl := "column_name string, column_type string, null string, key string, default string, extra string"
+	row := func(c types.Column) []any { return []any{c.Name, c.Type.String(), nullable(c), nil, nil, nil} }
+	if x.sql.Dialect == "spark" {
+		ddl = "col_name string, data_type string, comment string"
+		row = func(c types.Column) []any { return []any{c.Name, expr.SimpleName(c.Type), nil} }
+	}
+	rows := make([][]any, len(frame.Columns))
+	for i, column := range frame.Columns {
+		rows[i] = row(column)
+	}
+	return constantFrame("describe", schemaOf(ddl), rows), nil
+}
+
+func nullable(column types.Column) string {
+	if column.NotNull {
+		return "NO"
+	}
+	return "YES"
+}
+
+func (x execution) history(name []string) (*lineage.Frame, error) {
+	table, err := x.session.locate(name)
+	if err != nil {
+		return nil, err
+	}
+	place, _, err := x.session.engine.deltaTable(table)
+	if err != nil {
+		return nil, err
+	}
+	commits, err := place.History(x.ctx)
+	if err != nil {
+		return nil, explainMissing(table, err)
+	}
+	rows := make([][]any, len(commits))
+	for i, commit := range commits {
+		rows[i] = []any{commit.Version, commit.Time.UTC().Format(time.RFC3339Nano), commit.Operation}
+	}
+	return constantFrame("describe", schemaOf("version bigint, timestamp timestamp, operation string"), rows), nil
+}

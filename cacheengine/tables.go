@@ -1,0 +1,179 @@
+package cacheengine
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/stillframe-dev/stillframe/internal/catalog"
+	"github.com/stillframe-dev/stillframe/internal/delta"
+	"github.com/stillframe-dev/stillframe/internal/duck"
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/files"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// qualify completes the name of a table (length 3) or a schema (2) from the current schema.
+func (s *Session) qualify(name []string, length int) (catalog.Name, error) {
+	return catalog.Qualify(name, length, s.Options().current())
+}
+
+// pathName reads a name such as delta.`/a/b`, which is Spark's way to name a path in SQL.
+func pathName(name []string) (format, path string, ok bool) {
+	if len(name) != 2 || !strings.ContainsAny(name[1], "./") {
+		return "", "", false
+	}
+	return strings.ToLower(name[0]), name[1], true
+}
+
+// locate returns the Delta table that a name in a statement or a plan means.
+func (s *Session) locate(name []string) (table lineage.Table, err error) {
+	if format, path, ok := pathName(name); ok && format == "delta" {
+		table.Path, err = files.Clean(path)
+	} else {
+		table.Name, err = s.qualify(name, 3)
+	}
+	return table, err
+}
+
+// deltaTable returns the place of a table, which need not exist.
+func (e *Engine) deltaTable(table lineage.Table) (_ *delta.Table, dir string, err error) {
+	outside := fault.PermissionDenied.Errorf("The log of %s names a file outside the places that it may read.", fault.Name(table.String()))
+	base, resolve := e.root.Dir(), e.root.Resolve
+	if table.Name != nil {
+		dir = e.catalog.Dir(table.Name)
+		base, resolve = dir, func(relative string) (string, error) { return filepath.Join(dir, relative), nil }
+	} else if dir, err = e.root.Resolve(table.Path); err != nil {
+		return nil, "", err
+	}
+	return e.tables.At(delta.Location{Dir: dir, Label: table.String(), Resolve: func(file string) (string, error) {
+		relative, err := filepath.Rel(base, file)
+		if err != nil || !filepath.IsLocal(relative) {
+			return "", outside
+		}
+		return resolve("/" + relative)
+	}}), dir, nil
+}
+
+func tableNotFound(name string) error {
+	return fault.TableNotFound.Errorf("There is no table or view %s. SHOW TABLES lists those there are. A file's path goes in single quotes.", fault.Name(name))
+}
+
+// explainMissing gives delta.ErrNoTable the name that the client used.
+func explainMissing(table lineage.Table, err error) error {
+	switch {
+	case !errors.Is(err, delta.ErrNoTable):
+		return err
+	case table.Name == nil:
+		return fault.PathNotFound.Errorf("There is no Delta table at %s.", fault.Name(table.Path))
+	}
+	return tableNotFound(table.String())
+}
+
+// openTables are the tables that one action reads. Each is opened once, so the
+// action sees one version of it however often it is named.
+type openTables struct {
+	engine    *Engine
+	snapshots map[string]*delta.Snapshot
+	done      []func()
+}
+
+func (o *openTables) open(ctx context.Context, conn *duck.Conn, table lineage.Table) (*delta.Snapshot, error) {
+	place, key, err := o.engine.deltaTable(table)
+	if err != nil {
+		return nil, err
+	}
+	if table.Version != nil {
+		key += "\x00" + strconv.FormatInt(*table.Version, 10)
+	}
+	if o.snapshots[key] == nil {
+		if table.Name != nil {
+			o.done = append(o.done, o.engine.catalog.Read(table.Name))
+		}
+		snapshot, err := place.Snapshot(ctx, conn, table.Version)
+		if err != nil {
+			return nil, explainMissing(table, err)
+		}
+		o.snapshots[key] = snapshot
+	}
+	return o.snapshots[key], nil
+}
+
+func (e *Engine) newOpenTables() *openTables {
+	return &openTables{engine: e, snapshots: map[string]*delta.Snapshot{}}
+}
+
+func (o *openTables) close() {
+	for _, done := range o.done {
+		done()
+	}
+}
+
+// deltaFrame binds a read of a Delta table.
+func (b binder) deltaFrame(table lineage.Table) (*lineage.Frame, error) {
+	tables := b.session.engine.newOpenTables()
+	defer tables.close()
+	snapshot, err := tables.open(b.ctx, b.conn, table)
+	if err != nil {
+		return nil, err
+	}
+	frame := lineage.NewFrame("table", &table, snapshot.Columns)
+	frame.Detail = table.String()
+	return frame, nil
+}
+
+// deltaRead binds a read of format delta.
+func (b binder) deltaRead(paths []string, options map[string]string) (*lineage.Frame, error) {
+	if len(paths) != 1 {
+		return nil, fault.InvalidPlan.Errorf("A read of format delta takes one path: the table's folder.")
+	}
+	path, err := files.Clean(paths[0])
+	if err != nil {
+		return nil, err
+	}
+	table := lineage.Table{Path: path}
+	for name, value := range options {
+		if !strings.EqualFold(name, "versionAsOf") {
+			return nil, fault.InvalidPlan.Errorf("%s is not an option of format delta. Its one option is versionAsOf.", fault.Name(name))
+		}
+		version, err := strconv.ParseInt(value, 10, 64)
+		if err != nil {
+			return nil, fault.InvalidPlan.Errorf("versionAsOf is a whole number, not %s.", fault.Name(value))
+		}
+		table.Version = &version
+	}
+	return b.deltaFrame(table)
+}
+
+func (e *Engine) isDeltaPath(path string) bool {
+	dir, err := e.root.Resolve(path)
+	return err == nil && delta.Exists(dir)
+}
+
+// changeTable runs change on a table that exists, with a connection.
+func (s *Session) changeTable(ctx context.Context, name []string, change func(*delta.Table, *duck.Conn) error) error {
+	table, err := s.locate(name)
+	if err != nil {
+		return err
+	}
+	conn, err := s.conn(false)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return s.engine.writing(ctx, table, func(place *delta.Table, _ string) error { return change(place, conn) })
+}
+
+// writing runs write on a table's place, which cannot be dropped meanwhile.
+func (e *Engine) writing(ctx context.Context, table lineage.Table, write func(place *delta.Table, dir string) error) error {
+	place, dir, err := e.deltaTable(table)
+	if err != nil {
+		return err
+	}
+	if table.Name == nil {
+		return explainMissing(table, write(place, dir))
+	}
+	return explainMissing(table, e.catalog.Write(ctx, table.Name, func() error { return write(place, dir) }))
+}

@@ -1,0 +1,183 @@
+package cacheengine
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stillframe-dev/stillframe/internal/delta"
+	"github.com/stillframe-dev/stillframe/internal/duck"
+	"github.com/stillframe-dev/stillframe/internal/expr"
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/quote"
+	"github.com/stillframe-dev/stillframe/internal/sqlgen"
+	"github.com/stillframe-dev/stillframe/internal/statement"
+	"github.com/stillframe-dev/stillframe/internal/types"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// defaultRetention is how long VACUUM keeps the files of old versions.
+const defaultRetention = 7 * 24 * time.Hour
+
+// declared works out the types of columns that a statement declares.
+func (x execution) declared(declarations []statement.Column) ([]types.Column, error) {
+	columns := make([]types.Column, len(declarations))
+	for i, declaration := range declarations {
+		t, err := expr.ParseType(declaration.Type)
+		if err != nil || x.sql.Dialect != "spark" {
+			sample, duckErr := x.binder.query(SQL{Text: "SELECT CAST(NULL AS " + declaration.Type + "\n)"}, nil)
+			if duckErr == nil && len(sample.Columns) == 1 {
+				t = sample.Columns[0].Type
+			} else if err != nil {
+				return nil, fault.InvalidPlan.Errorf("Column %s has the unknown type %s.", fault.Name(declaration.Name), fault.Name(declaration.Type))
+			}
+		}
+		columns[i] = types.Column{Name: declaration.Name, Type: t, NotNull: declaration.NotNull}
+	}
+	return columns, nil
+}
+
+// relabel returns a frame with the same rows under other names or nullability.
+func relabel(frame *lineage.Frame, change func(i int, column *types.Column)) *lineage.Frame {
+	columns := slices.Clone(frame.Columns)
+	for i := range columns {
+		change(i, &columns[i])
+	}
+	return lineage.NewFrame("toDF", &lineage.Query{Text: sqlgen.AllOf(0), Levels: 1}, columns, frame)
+}
+
+func (x execution) createTable(st statement.CreateTable) (int64, error) {
+	var frame *lineage.Frame
+	columns, err := x.declared(st.Columns)
+	if st.Query == "" {
+		frame = constantFrame("createTable", columns, nil)
+	} else if frame, err = x.query(st.Query); err == nil {
+		frame = relabel(frame, func(_ int, column *types.Column) { column.NotNull = false })
+	}
+	if err != nil {
+		return 0, err
+	}
+	write := delta.Write{Mode: modeError, PartitionBy: st.PartitionBy, Declared: st.Query == ""}
+	if st.Replace {
+		write.Mode, write.Options = modeOverwrite, map[string]string{"overwriteSchema": "true"}
+	} else if st.IfNotExists {
+		write.Mode = modeIgnore
+	}
+	if st.Temporary {
+		return x.session.createTemporary(x.ctx, strings.Join(st.Name, "."), opTempTable, frame, write.Mode, x.progress)
+	}
+	written, err := x.session.writeTable(x.ctx, st.Name, frame, write, x.progress)
+	return written.Rows, err
+}
+
+func (x execution) dropTable(st statement.DropTable) error {
+	if x.session.isTemporary(st.Name) {
+		return x.session.dropTemporary(x.ctx, st.Name[0])
+	}
+	name, err := x.session.qualify(st.Name, 3)
+	if err != nil {
+		return err
+	}
+	dropped, err := x.session.engine.catalog.DropTable(x.ctx, name)
+	if err == nil && !dropped && !st.IfExists {
+		return tableNotFound(name.String())
+	}
+	return err
+}
+
+func (x execution) insert(st statement.Insert) (int64, error) {
+	frame, err := x.query(st.Query)
+	if err != nil {
+		return 0, err
+	}
+	return x.session.insertRows(x.ctx, st, frame, x.progress)
+}
+
+func (s *Session) insertRows(ctx context.Context, st statement.Insert, frame *lineage.Frame, progress Progress) (int64, error) {
+	if st.Columns != nil {
+		if len(st.Columns) != len(frame.Columns) {
+			return 0, fault.InvalidPlan.Errorf("INSERT names %d columns, and its query has %d.", len(st.Columns), len(frame.Columns))
+		}
+		frame = relabel(frame, func(i int, column *types.Column) { column.Name = st.Columns[i] })
+	}
+	byName := st.ByName || st.Columns != nil
+	write := delta.Write{Mode: modeAppend, ByPosition: !byName, Assign: byName}
+	if st.Overwrite {
+		write.Mode = modeOverwrite
+	}
+	written, err := s.insert(ctx, st.Name, frame, write, progress)
+	return written.Rows, err
+}
+
+// change runs a statement that only a Delta table can take.
+func (x execution) change(name []string, change func(*delta.Table, *duck.Conn) error) error {
+	if x.session.isTemporary(name) {
+		return fault.InvalidPlan.Errorf("%s is temporary, and its rows are frozen. Make it again with CREATE OR REPLACE TEMP TABLE.", fault.Name(name[0]))
+	}
+	return x.session.changeTable(x.ctx, name, change)
+}
+
+func (x execution) delete(st statement.Delete) (int64, error) {
+	// The table is an input under a name of its own, so that a subquery which names it reads all of it.
+	const target = "rows to delete from"
+	ident := quote.Ident
+	if x.sql.Dialect == "spark" {
+		ident = expr.QuoteName
+	}
+	marking := x.sql
+	marking.Text = "SELECT *, CASE WHEN (" + strings.TrimRight(st.Condition, "; \t\r\n") + "\n) THEN true ELSE false END FROM " + ident(target) + " AS " + ident(st.Alias)
+
+	var runs []*run
+	defer func() {
+		for _, r := range runs {
+			r.end()
+		}
+	}()
+	var written delta.Written
+	err := x.change(st.Name, func(table *delta.Table, conn *duck.Conn) error {
+		return x.session.engine.snapshots.whileSpaceLasts(x.ctx, func(ctx context.Context) (err error) {
+			written, err = table.Delete(ctx, conn, func(columns []types.Column, rows string) (string, error) {
+				input := lineage.NewFrame("table", &lineage.Query{Text: rows, Levels: 1}, columns)
+				marked, err := x.binder.query(marking, map[string]*lineage.Frame{target: input})
+				if err != nil {
+					return "", err
+				}
+				r, err := x.session.start(ctx, marked)
+				if err != nil {
+					return "", err
+				}
+				runs = append(runs, r)
+				relation, err := r.compile(ctx, conn)
+				return relation.Select(), err
+			})
+			return err
+		})
+	})
+	return written.Rows, err
+}
+
+func (x execution) addColumns(st statement.AddColumns) error {
+	columns, err := x.declared(st.Columns)
+	if err != nil {
+		return err
+	}
+	return x.change(st.Name, func(table *delta.Table, conn *duck.Conn) error { return table.AddColumns(x.ctx, conn, columns) })
+}
+
+func (x execution) renameColumn(st statement.RenameColumn) error {
+	return x.change(st.Name, func(table *delta.Table, conn *duck.Conn) error {
+		return table.RenameColumn(x.ctx, conn, st.From, st.To)
+	})
+}
+
+func (x execution) vacuum(st statement.Vacuum) error {
+	retain := defaultRetention
+	if st.RetainHours != nil {
+		retain = time.Duration(*st.RetainHours * float64(time.Hour))
+	}
+	return x.change(st.Name, func(table *delta.Table, conn *duck.Conn) error {
+		_, err := table.Vacuum(x.ctx, conn, retain)
+		return err
+	})
+}

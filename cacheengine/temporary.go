@@ -1,0 +1,186 @@
+package cacheengine
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/quote"
+	"github.com/stillframe-dev/stillframe/internal/sqlgen"
+	"github.com/stillframe-dev/stillframe/internal/sqltext"
+	"github.com/stillframe-dev/stillframe/internal/types"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// A temporary table is a snapshot with a name, which owns it: dropping or
+// replacing the name unpersists the frame.
+
+const (
+	opTempTable  = "tempTable"  // spared by CLEAR CACHE
+	opCacheTable = "cacheTable" // made by CACHE TABLE AS
+)
+
+func (s *Session) temporary(name string) (view lineage.View, exists bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.graph.View(name)
+}
+
+func (s *Session) isTemporary(name []string) bool {
+	_, exists := s.temporary(name[0])
+	return exists && len(name) == 1
+}
+
+// changingTables lets one statement at a time change the session's temporary
+// tables, so that two inserts cannot both build on the same old rows.
+func (s *Session) changingTables(ctx context.Context, change func() error) error {
+	if s.tableTurn.Acquire(ctx, 1) != nil {
+		return context.Cause(ctx)
+	}
+	defer s.tableTurn.Release(1)
+	return change()
+}
+
+// createTemporary makes a temporary table of a frame's rows. The mode says what
+// happens if the name is taken: an error, nothing, or it is replaced.
+func (s *Session) createTemporary(ctx context.Context, name, op string, rows *lineage.Frame, mode string, progress Progress) (count int64, err error) {
+	if err := checkViewName(name); err != nil {
+		return 0, err
+	}
+	err = s.changingTables(ctx, func() (err error) {
+		if old, exists := s.temporary(name); exists && mode != modeOverwrite && !s.isDestroyed(old) {
+			if mode == modeIgnore {
+				return nil
+			}
+			return viewExists(name)
+		}
+		count, err = s.setTemporary(ctx, name, op, rows, progress)
+		return err
+	})
+	return count, err
+}
+
+func (s *Session) isDestroyed(view lineage.View) (destroyed bool) {
+	_ = s.withFrame(view.Frame, func(frame *lineage.Frame) error { destroyed = frame.State() == lineage.Destroyed; return nil })
+	return destroyed
+}
+
+// setTemporary finishes the new snapshot first, and then unpersists the old one.
+func (s *Session) setTemporary(ctx context.Context, name, op string, rows *lineage.Frame, progress Progress) (int64, error) {
+	frame := lineage.NewSame(op, rows)
+	frame.Detail = name
+	if err := s.checkCacheable(frame); err != nil {
+		return 0, err
+	}
+	if err := s.Keep(ctx, frame); err != nil {
+		return 0, err
+	}
+	defer s.abandon(frame) // from here on its name holds it
+
+	var count int64
+	if op == opCacheTable && s.Options().CacheMode == classicMode {
+		if _, err := s.Cache(ctx, frame.ID, "", progress); err != nil {
+			return 0, err
+		}
+	} else if snapshot, err := s.snapshot(ctx, frame, progress); err != nil {
+		return 0, err
+	} else {
+		count = snapshot.Rows
+	}
+	return count, s.locked(func() error {
+		old, replaced := s.graph.View(name)
+		var oldFrame *lineage.Frame
+		if replaced && old.Table {
+			oldFrame, _ = s.graph.Frame(old.Frame) // its view holds it
+		}
+		if err := s.graph.SetView(lineage.View{Name: name, Frame: frame.ID, Table: true}); err != nil {
+			_ = s.graph.Destroy(frame) // or it goes with the session
+			return err
+		}
+		if oldFrame == nil {
+			return nil
+		}
+		return s.graph.Destroy(oldFrame)
+	})
+}
+
+// dropTemporary unpersists a temporary table, and removes its name.
+func (s *Session) dropTemporary(ctx context.Context, name string) error {
+	return s.changingTables(ctx, func() error {
+		view, exists := s.temporary(name)
+		if !exists {
+			return tableNotFound(name)
+		}
+		if view.Table {
+			if _, err := s.Unpersist(view.Frame); err != nil {
+				return err
+			}
+		}
+		return s.locked(func() error { return s.graph.DropView(view) })
+	})
+}
+
+// insertTemporary replaces a temporary table with one that has the added rows,
+// since a snapshot never changes. It returns how many were added.
+func (s *Session) insertTemporary(ctx context.Context, name string, added *lineage.Frame, byPosition, overwrite bool, progress Progress) (count int64, err error) {
+	err = s.changingTables(ctx, func() error {
+		view, _ := s.temporary(name)
+		if !view.Table {
+			return fault.InvalidPlan.Errorf("%s is a view, and rows can only be inserted into a table.", fault.Name(name))
+		}
+		old, err := s.frame(view.Frame)
+		if err != nil {
+			return err
+		}
+		var before int64
+		if err := s.use(ctx, old, func() error {
+			if old.Snapshot() == nil {
+				return fault.InvalidPlan.Errorf("%s is a cached query, and rows can only be inserted into a table.", fault.Name(name))
+			}
+			before = old.Snapshot().Rows
+			return nil
+		}); err != nil {
+			return err
+		}
+		text, err := assignments(name, old.Columns, added.Columns, byPosition)
+		if err != nil {
+			return err
+		}
+		inputs := []*lineage.Frame{added}
+		if overwrite {
+			before = 0
+		} else {
+			text, inputs = sqlgen.AllOf(1)+" UNION ALL "+text, append(inputs, old)
+		}
+		count, err = s.setTemporary(ctx, view.Name, old.Op, lineage.NewFrame("insert", &lineage.Query{Text: text, Levels: 1}, old.Columns, inputs...), progress)
+		count -= before
+		return err
+	})
+	return count, err
+}
+
+// assignments returns the query that gives the first input's rows a table's columns.
+func assignments(table string, columns, given []types.Column, byPosition bool) (string, error) {
+	if byPosition && len(given) != len(columns) {
+		return "", fault.InvalidPlan.Errorf("%s has %d columns, and %d were given.", fault.Name(table), len(columns), len(given))
+	}
+	values, names := slices.Repeat([]string{"NULL"}, len(columns)), make([]string, len(given))
+	for i, column := range given {
+		at := i
+		if !byPosition {
+			at = slices.IndexFunc(columns, func(c types.Column) bool { return strings.EqualFold(c.Name, column.Name) })
+		}
+		if at < 0 || values[at] != "NULL" {
+			return "", fault.UnresolvedColumn.Errorf("%s has no column %s, or it was given twice. Its columns are %s.", fault.Name(table), fault.Name(column.Name), fault.Names(types.Names(columns)))
+		}
+		names[i], values[at] = quote.Column(i), quote.Column(i)
+	}
+	for i, column := range columns {
+		if column.NotNull {
+			values[i] = "coalesce(" + values[i] + ", error(" + quote.String("Column "+fault.Name(column.Name)+" cannot be NULL.") + "))"
+		}
+		values[i] = "CAST(" + values[i] + " AS " + column.Type.String() + ")"
+	}
+	return "SELECT " + strings.Join(values, ", ") + " FROM " + sqltext.Input(0) + " AS t(" + strings.Join(names, ", ") + ")", nil
+}

@@ -1,0 +1,150 @@
+package cacheengine
+
+import (
+	"context"
+	"strings"
+
+	"github.com/stillframe-dev/stillframe/internal/catalog"
+	"github.com/stillframe-dev/stillframe/internal/delta"
+	"github.com/stillframe-dev/stillframe/internal/duck"
+	"github.com/stillframe-dev/stillframe/internal/expr"
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/files"
+	"github.com/stillframe-dev/stillframe/internal/sink"
+	"github.com/stillframe-dev/stillframe/internal/sqlgen"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// The modes of a write.
+const (
+	modeError     = "error"
+	modeAppend    = "append"
+	modeOverwrite = "overwrite"
+	modeIgnore    = "ignore"
+)
+
+var modes = map[string]string{
+	"": modeError, "default": modeError, "errorifexists": modeError,
+	modeError: modeError, modeAppend: modeAppend, modeOverwrite: modeOverwrite, modeIgnore: modeIgnore,
+}
+
+// Write says where a frame's rows go.
+type Write struct {
+	Table       string      `json:"table"`
+	Path        string      `json:"path"`
+	Format      string      `json:"format"`
+	Mode        string      `json:"mode"`
+	PartitionBy []string    `json:"partitionBy"`
+	Options     TextOptions `json:"options"`
+	// ByPosition matches the columns to those of a table that exists by their order.
+	ByPosition bool   `json:"byPosition"`
+	Dialect    string `json:"dialect"`
+}
+
+// Written is the result of a write. Only a Delta table has a Version.
+type Written struct {
+	Rows    int64  `json:"rows"`
+	Version *int64 `json:"version,omitempty"`
+}
+
+// Write stores a frame's rows in a table or at a path, all or nothing.
+func (s *Session) Write(ctx context.Context, id string, w Write, progress Progress) (written Written, err error) {
+	mode, known := modes[strings.ToLower(w.Mode)]
+	format := strings.ToLower(w.Format)
+	spark, err := isSpark(w.Dialect)
+	switch {
+	case err != nil:
+		return Written{}, err
+	case !known:
+		return Written{}, fault.InvalidPlan.Errorf("%s is not a mode. Use error, append, overwrite or ignore.", fault.Name(w.Mode))
+	case (w.Table == "") == (w.Path == ""):
+		return Written{}, fault.InvalidPlan.Errorf("A write goes either to a table or to a path.")
+	case w.Table != "" && format != "" && format != "delta" && format != "parquet":
+		return Written{}, fault.InvalidPlan.Errorf("Tables are stored as Delta, not as %s. Leave the format out, or write to a path.", fault.Name(w.Format))
+	case w.Table == "" && w.ByPosition:
+		return Written{}, fault.InvalidPlan.Errorf("byPosition needs a table.")
+	}
+	frame, err := s.frame(id)
+	if err != nil {
+		return Written{}, err
+	}
+	if w.Table == "" && format != "delta" {
+		spec := sink.Spec{Format: format, Path: w.Path, Mode: mode, PartitionBy: w.PartitionBy, Options: w.Options, Spark: spark}
+		err = s.export(ctx, frame, progress, func(ctx context.Context, conn *duck.Conn, query string) (err error) {
+			written.Rows, err = s.engine.sink.Write(ctx, conn, spec, query, frame.Columns)
+			return err
+		})
+		return written, err
+	}
+
+	name := []string{"delta", ""}
+	if w.Table == "" {
+		name[1], err = files.Clean(w.Path)
+	} else {
+		name, err = expr.SplitName(w.Table)
+	}
+	if err != nil {
+		return Written{}, err
+	}
+	write := delta.Write{Mode: mode, PartitionBy: w.PartitionBy, Options: w.Options, ByPosition: w.ByPosition}
+	if w.ByPosition {
+		return s.insert(ctx, name, frame, write, progress)
+	}
+	return s.writeTable(ctx, name, frame, write, progress)
+}
+
+// export passes the query of a frame to write, which is cancelled if the disk fills.
+func (s *Session) export(ctx context.Context, frame *lineage.Frame, progress Progress, write func(context.Context, *duck.Conn, string) error) error {
+	if len(frame.Columns) == 0 {
+		return fault.InvalidPlan.Errorf("A frame with no columns cannot be written.")
+	}
+	r, err := s.start(ctx, frame)
+	if err != nil {
+		return err
+	}
+	defer r.end()
+	return r.query(ctx, false, func(conn *duck.Conn, relation sqlgen.Relation) error {
+		defer every(progressEvery, func() { progress(conn.Progress()) })()
+		return s.engine.snapshots.whileSpaceLasts(ctx, func(ctx context.Context) error { return write(ctx, conn, relation.Select()) })
+	})
+}
+
+// writeTable writes to a Delta table. If the table is new, it makes its schema too.
+func (s *Session) writeTable(ctx context.Context, name []string, frame *lineage.Frame, w delta.Write, progress Progress) (Written, error) {
+	table, err := s.locate(name)
+	if err != nil {
+		return Written{}, err
+	}
+	var written delta.Written
+	err = s.export(ctx, frame, progress, func(ctx context.Context, conn *duck.Conn, query string) error {
+		w.Query, w.Columns = query, frame.Columns
+		return s.engine.writing(ctx, table, func(place *delta.Table, dir string) (err error) {
+			switch {
+			case delta.Exists(dir):
+			case w.ByPosition || w.Assign:
+				err = delta.ErrNoTable
+			case table.Name == nil:
+				err = s.engine.sink.CheckTarget(table.Path)
+			default:
+				err = s.engine.catalog.CreateSchema(catalog.Name(table.Name).Schema())
+			}
+			if err == nil {
+				written, err = place.Write(ctx, conn, w)
+			}
+			return err
+		})
+	})
+	return Written{Rows: written.Rows, Version: &written.Version}, err
+}
+
+// insert adds rows to a table that exists, temporary or not, or replaces its rows.
+func (s *Session) insert(ctx context.Context, name []string, frame *lineage.Frame, w delta.Write, progress Progress) (Written, error) {
+	if w.Mode != modeOverwrite {
+		w.Mode = modeAppend
+	}
+	if s.isTemporary(name) {
+		rows, err := s.insertTemporary(ctx, name[0], frame, w.ByPosition, w.Mode == modeOverwrite, progress)
+		return Written{Rows: rows}, err
+	}
+	return s.writeTable(ctx, name, frame, w, progress)
+}

@@ -150,7 +150,7 @@ func TestBadOperationsAreRefusedByCause(t *testing.T) {
 		"cannot be negative":   numbers.Limit(-1),
 		"is missing":           numbers.Filter(nil),
 		"`input`":              {"op": "filter"},
-		"unknown field":        numbers.Select(sf.Expr{"op": "column", "nmae": "id"}),
+		"unknown field":        numbers.Select(sf.Expr{"op": "column", "title": "id"}),
 		"can nest":             numbers.Select(deep),
 	} {
 		err := session.Err(plan)

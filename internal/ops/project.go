@@ -46,7 +46,9 @@ func (o *op) selectList(exprs []*expr.Expr) (columns []expr.Value, err error) {
 
 // checkGenerators refuses what DuckDB would zip, or number, differently from Spark.
 func checkGenerators(generators int, columns []expr.Value) error {
-	numbered := func(v expr.Value) bool { return v.Has(expr.Windows) || v.Has(expr.NumbersRows) && !v.Has(expr.Aggregates) }
+	numbered := func(v expr.Value) bool {
+		return v.Has(expr.Windows) || v.Has(expr.NumbersRows) && !v.Has(expr.Aggregates)
+	}
 	if generators > 1 || generators == 1 && slices.ContainsFunc(columns, numbered) {
 		return fault.InvalidPlan.Errorf("A generator such as explode cannot share a select with another generator, a window function or row numbers. Use one step for each.")
 	}

@@ -148,9 +148,9 @@ func (c conformer) simple(value string, from types.Type, to place) (string, erro
 	if err != nil && !(c.assign && to.Type.Is(types.Varchar)) {
 		return "", err
 	}
-	_, toInteger := integerDigits[to.Type.Kind]
+	_, toInteger := wholeDigits[to.Type.Kind]
 	// SQL's sum of integers is a HUGEINT, where Spark's is a BIGINT.
-	fits := takesAll(to.Type, near) || from.Is(types.HugeInt) && (toInteger || to.Type.Is(types.Decimal))
+	fits := holds(to.Type, near) || from.Is(types.HugeInt) && (toInteger || to.Type.Is(types.Decimal))
 	if len(from.Fields)+len(to.Type.Fields) > 0 || !fits && (!c.assign || !assignable(to.Type, near)) {
 		return "", fault.InvalidPlan.Errorf("Column %s is %s in the table and %s in the data. Cast it, or overwrite the table with the option overwriteSchema.",
 			fault.Name(to.path), fault.Clip(to.Type.String(), 200), fault.Clip(from.String(), 200))

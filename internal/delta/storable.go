@@ -122,27 +122,6 @@ func below(parent, name string) string {
 	return parent + "." + name
 }
 
-// integerDigits is how many decimal digits each integer type may need.
-var integerDigits = map[types.Kind]int{types.TinyInt: 3, types.SmallInt: 5, types.Integer: 10, types.BigInt: 19}
-
-// takesAll reports whether every value of one simple Delta type is a value of another.
-func takesAll(to, from types.Type) bool {
-	digits, isInteger := integerDigits[from.Kind]
-	if from.Is(types.Decimal) {
-		digits = from.Precision - from.Scale
-	}
-	switch to.Kind {
-	case types.Decimal:
-		return (isInteger || from.Is(types.Decimal)) && from.Scale <= to.Scale && digits <= to.Precision-to.Scale
-	case types.Double:
-		return from.Is(types.Double, types.Float, types.TinyInt, types.SmallInt, types.Integer)
-	case types.Float:
-		return from.Is(types.Float, types.TinyInt, types.SmallInt)
-	default:
-		return from.Kind == to.Kind || isInteger && digits <= integerDigits[to.Kind]
-	}
-}
-
 // assignable reports whether SQL's INSERT casts one simple Delta type to another.
 func assignable(to, from types.Type) bool {
 	both := func(kinds ...types.Kind) bool { return to.Is(kinds...) && from.Is(kinds...) }

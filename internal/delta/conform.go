@@ -145,7 +145,7 @@ func restricts(t types.Type) bool {
 
 func (c conformer) simple(value string, from types.Type, to place) (string, error) {
 	near, err := storable(from, to.path, false)
-	if err != nil && !(c.assign && to.Type.Is(types.Varchar)) {
+	if err != nil && (!c.assign || !to.Type.Is(types.Varchar)) {
 		return "", err
 	}
 	_, toInteger := wholeDigits[to.Type.Kind]

@@ -95,7 +95,8 @@ func (o *output) encode() (items []string, settings string, err error) {
 	}
 	settings += fmt.Sprintf(", HEADER %t, DELIMITER %s, QUOTE %s, ESCAPE %s, NULLSTR %s", o.opts.on("header"),
 		quote.String(o.opts["sep"]), quote.String(o.opts["quote"]), quote.String(o.opts["escape"]), quote.String(o.opts["nullValue"]))
-	if o.opts.on("quoteAll") {
+	// Beside a nullValue, DuckDB leaves empty text bare. Alone, that is a blank line.
+	if o.opts.on("quoteAll") || len(o.data) == 1 && o.opts["nullValue"] != "" && o.data[0].Type.Is(types.Varchar) {
 		settings += ", FORCE_QUOTE *"
 	}
 	return items, settings, nil

@@ -46,6 +46,8 @@ func (b binder) bind(plan *lineage.Plan) (*lineage.Frame, error) {
 		return b.read(plan)
 	case "sql":
 		return b.sql(plan)
+	case "stream":
+		return b.stream(plan)
 	case "table":
 		return b.named(plan)
 	}

@@ -55,6 +55,7 @@ type Engine struct {
 	snapshots *snapshots
 	tier      *tier
 	copies    *copies
+	streams   streams
 	globals   globalViews
 
 	// life ends when the engine closes, and with it every session's calls.

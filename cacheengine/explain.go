@@ -44,7 +44,7 @@ func (s *Session) Explain(ctx context.Context, id string) (Explanation, error) {
 			explanation.Snapshots = append(explanation.Snapshots, node.Frame.ID)
 		} else if scan, ok := node.Frame.Step.(*lineage.Scan); ok {
 			explanation.Sources = append(explanation.Sources, scan.Paths...)
-		} else if table, ok := node.Frame.Step.(*lineage.Table); ok {
+		} else if table, ok := node.Frame.Step.(fmt.Stringer); ok { // a table, a stream or a batch
 			explanation.Sources = append(explanation.Sources, table.String())
 		}
 	}

@@ -38,6 +38,9 @@ func (s *Session) start(ctx context.Context, frame *lineage.Frame) (r *run, err 
 
 // begin fixes what a run reads. The caller is inside Session.use.
 func (s *Session) begin(frame *lineage.Frame) (*run, error) {
+	if frame.Streaming {
+		return nil, errReadsStream
+	}
 	r, err := s.pin(s.graph.Reading(frame))
 	if err == nil {
 		r.holds = s.held(r.reading)
@@ -83,6 +86,9 @@ func (r *run) whole() *lineage.Snapshot { return r.reading.Root().Effective().Sn
 
 // scan returns the query and the version of a source, as it is now.
 func (r *run) scan(ctx context.Context, conn *duck.Conn, node *lineage.Node) (source.Scan, error) {
+	if batch, ok := node.Frame.Step.(*lineage.Batch); ok {
+		return r.scanBatch(ctx, conn, node.Frame, batch)
+	}
 	table, ok := node.Frame.Step.(*lineage.Table)
 	if !ok {
 		return r.session.engine.sources.Scan(ctx, conn, source.Spec(*node.Frame.Step.(*lineage.Scan)), node.Frame.Columns)

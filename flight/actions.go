@@ -19,7 +19,7 @@ var actions = []action{
 	newAction("define", "Make a new frame. {plan} -> {frame, columns}", define),
 	newAction("execute", "Run a statement. A query is only defined. {statement, params?, inputs?, dialect?} -> {frame, columns} | {rows?}", execute),
 	newAction("write", "Save a frame's rows. {frame, table | path, format?, mode?, partitionBy?, options?, byPosition?} -> {rows, version?}", write),
-	newAction("schema", "Give a schema as Spark's JSON. {frame | ddl} -> {schema}", schema),
+	newAction("schema", "Give a schema as Spark's JSON. {frame | ddl, partitions?} -> {schema, partitionBy?}", schema),
 	newAction("release", "Say that the client no longer holds these frames. {frames} -> {}", release),
 	newAction("cache", "Compute a frame and freeze it as a snapshot. {frame | plan, storageLevel?} -> {frame, storageLevel, rows, bytes}", cache),
 	newAction("persist", "The same as cache. {frame | plan, storageLevel?} -> {frame, storageLevel, rows, bytes}", cache),
@@ -37,6 +37,10 @@ var actions = []action{
 	newAction("uncacheTable", "Unpersist the frame behind a view. {name} -> {}", uncacheTable),
 	newAction("isCached", "Tell whether the frame behind a view is cached. {name} -> {cached}", isCached),
 	newAction("clearCache", "Unpersist all that the session has cached. {} -> {}", clearCache),
+	newAction("runStream", "Run a stream for as long as this call is open. {frame, options?, outputMode?, availableNow?} -> {stream, id}, and {} at its end", runStream),
+	newAction("nextBatch", "Give the first batch that is not committed. {stream} -> {batchId, frame, columns} | {finished}", nextBatch),
+	newAction("commitBatch", "Record that a batch has been processed. {stream, batchId} -> {}", commitBatch),
+	newAction("stopStream", "End a stream. {stream} -> {}", stopStream),
 }
 
 type frameBody struct {
@@ -125,7 +129,8 @@ func write(r request, body struct {
 
 func schema(r request, body struct {
 	frameBody
-	DDL string `json:"ddl"`
+	DDL        string `json:"ddl"`
+	Partitions bool   `json:"partitions"`
 },
 ) (any, error) {
 	if body.Frame == "" {
@@ -133,7 +138,11 @@ func schema(r request, body struct {
 		return object{"schema": expr.TypeJSON(t)}, err
 	}
 	columns, err := r.session.Columns(r.ctx, body.Frame)
-	return object{"schema": expr.TypeJSON(types.StructOf(columns...))}, err
+	result := object{"schema": expr.TypeJSON(types.StructOf(columns...))}
+	if err == nil && body.Partitions {
+		result["partitionBy"], err = r.session.PartitionBy(r.ctx, body.Frame)
+	}
+	return result, err
 }
 
 // defined describes a new frame to its client.
@@ -146,7 +155,11 @@ func defined(frame *lineage.Frame) object {
 	for i, c := range frame.Columns {
 		columns[i] = column{c.Name, c.Type.String()}
 	}
-	return object{"frame": frame.ID, "columns": columns}
+	result := object{"frame": frame.ID, "columns": columns}
+	if frame.Streaming {
+		result["streaming"] = true
+	}
+	return result
 }
 
 func release(r request, body struct {

@@ -43,6 +43,8 @@ type Traits struct {
 	Qualifiers []string `json:"qualifiers,omitempty"`
 	// Volatile is set if the step can give other rows from the same input.
 	Volatile bool `json:"volatile,omitempty"`
+	// Streaming is set on the source of a stream, and on all that is built on it.
+	Streaming bool `json:"streaming,omitempty"`
 	// Detail says, for people, what the operation does.
 	Detail string `json:"detail,omitempty"`
 }
@@ -93,6 +95,7 @@ func NewFrame(op string, step Step, columns []types.Column, inputs ...*Frame) *F
 	}
 	for _, input := range inputs {
 		frame.inputIDs = append(frame.inputIDs, input.ID)
+		frame.Streaming = frame.Streaming || input.Streaming
 	}
 	return frame
 }

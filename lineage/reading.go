@@ -107,7 +107,7 @@ func (n *Node) Effective() *Node {
 // IsSource reports whether the node's step reads something outside the session.
 func (n *Node) IsSource() bool {
 	switch n.Frame.Step.(type) {
-	case *Scan, *Table:
+	case *Scan, *Table, *Stream, *Batch:
 		return true
 	}
 	return false

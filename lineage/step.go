@@ -16,6 +16,8 @@ type Step interface{ kind() string }
 var newStep = map[string]func() Step{
 	"scan":   func() Step { return &Scan{} },
 	"table":  func() Step { return &Table{} },
+	"stream": func() Step { return &Stream{} },
+	"batch":  func() Step { return &Batch{} },
 	"query":  func() Step { return &Query{} },
 	"select": func() Step { return &Select{} },
 	"same":   func() Step { return &Same{} },

@@ -1,0 +1,270 @@
+package cacheengine
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/stillframe-dev/stillframe/internal/duck"
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// handOver is how long a start waits for a location whose client may have just died.
+const handOver = time.Second
+
+const startAgain = "To start again from all the rows of the table, use a new checkpointLocation, and a new txnAppId in the sinks."
+
+// StreamSpec says how to run a frame that is a stream.
+type StreamSpec struct {
+	Frame      string
+	Options    TextOptions
+	OutputMode string
+	// AvailableNow ends the stream with the rows that the table has at the start.
+	AvailableNow bool
+}
+
+// stream is one run of a streaming frame.
+//
+// Invariants:
+//   - A batch's range is in the log before any client sees its rows, so a later run
+//     hands out the same rows under the same id.
+//   - The next batch starts where the last one ended, and only once that is committed.
+//   - A location has one stream at a time.
+type stream struct {
+	session *Session
+	query   lineage.StreamQuery
+	log     streamLog
+	stop    context.CancelFunc
+	ended   chan struct{} // closed once the location is free
+
+	mu     sync.Mutex // taken before the session's lock, never after
+	over   bool
+	at     position
+	looked int64    // no version up to this one has rows that are not in a batch
+	until  *int64   // the last version to read, if there is one
+	frames []string // that were handed out for the batch that is not committed
+}
+
+// streams holds the running streams.
+type streams struct {
+	byRun, byDir sync.Map
+}
+
+// RunStream runs a stream until ctx ends or StopStream is called. It tells started
+// the id of this run, which the other verbs take, and the id that all runs of a
+// checkpoint location share.
+func (s *Session) RunStream(ctx context.Context, spec StreamSpec, started func(run, id string) error) error {
+	st := &stream{session: s, ended: make(chan struct{})}
+	defer close(st.ended)
+	ctx, st.stop = context.WithCancel(ctx)
+	defer st.stop()
+	if err := st.configure(spec); err != nil {
+		return err
+	}
+	frame, err := s.frame(spec.Frame)
+	if err != nil {
+		return err
+	}
+	if err := s.use(ctx, frame, func() (err error) {
+		if st.query, err = s.graph.Reading(frame).StreamQuery(); err == nil {
+			s.graph.Hold(frame)
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	defer func() { _ = s.locked(func() error { return s.graph.Drop(frame) }) }() // the next start collects what this cannot
+
+	running := &s.engine.streams
+	if st.log.dir != "" {
+		if err := running.claim(st); err != nil {
+			return err
+		}
+		defer running.byDir.Delete(st.log.dir)
+	}
+	if err := st.resume(ctx, spec.AvailableNow); err != nil {
+		return err
+	}
+	run, id := strings.ToLower(rand.Text()), st.at.ID
+	running.byRun.Store(run, st)
+	defer running.byRun.Delete(run)
+	if err = started(run, id); err == nil {
+		<-ctx.Done()
+	}
+
+	st.mu.Lock() // so that no call writes the log once the location is free
+	defer st.mu.Unlock()
+	st.over = true
+	st.dropBatch()
+	return err
+}
+
+func (st *stream) configure(spec StreamSpec) (err error) {
+	if mode := strings.ToLower(cmp.Or(spec.OutputMode, "append")); mode != "append" && mode != "update" {
+		return fault.InvalidPlan.Errorf("A stream cannot have the output mode %s. Use append, and aggregate inside foreachBatch.", fault.Name(mode))
+	}
+	for name, value := range spec.Options {
+		if !strings.EqualFold(name, "checkpointLocation") {
+			return fault.InvalidPlan.Errorf("%s is not an option of a stream, whose one option is checkpointLocation. Give options to the writes inside foreachBatch.", fault.Name(name))
+		}
+		st.log = streamLog{root: st.session.engine.root, location: value}
+		st.log.dir, err = st.log.root.Resolve(value)
+	}
+	return err
+}
+
+func (r *streams) claim(st *stream) error {
+	for timeout := time.After(handOver); ; {
+		other, taken := r.byDir.LoadOrStore(st.log.dir, st)
+		if !taken {
+			return nil
+		}
+		select {
+		case <-other.(*stream).ended:
+		case <-timeout:
+			return fault.AlreadyExists.Errorf("Another stream is running with the checkpointLocation %s. Stop it, or give this one its own.", fault.Name(st.log.location))
+		}
+	}
+}
+
+// resume takes up the position in the log.
+func (st *stream) resume(ctx context.Context, availableNow bool) (err error) {
+	if st.at, err = st.log.load(); err != nil {
+		return err
+	}
+	st.looked = st.at.Through
+	return st.look(ctx, func(tables *openTables, conn *duck.Conn) error {
+		head, err := tables.head(ctx, conn, st.batch(st.at.After, st.at.Through))
+		if err != nil {
+			return err
+		}
+		if st.at.Table = head.ID; availableNow {
+			st.until = &head.Version
+		}
+		return st.log.save(st.at)
+	})
+}
+
+func (s *Session) stream(run string) (*stream, error) {
+	if st, ok := s.engine.streams.byRun.Load(run); ok && st.(*stream).session == s {
+		return st.(*stream), nil
+	}
+	return nil, cmp.Or(s.required(), errStreamOver)
+}
+
+var errStreamOver = fault.InvalidPlan.Errorf("The stream is not running: it was stopped, or lost its connection to the server. Start it again with the same checkpointLocation.")
+
+func (s *Session) withStream(run string, act func(*stream) error) error {
+	st, err := s.stream(run)
+	if err != nil {
+		return err
+	}
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if st.over {
+		return errStreamOver
+	}
+	return act(st)
+}
+
+// Batch is what a stream has next. It has no Frame if there are no new rows.
+type Batch struct {
+	ID    int64
+	Frame *lineage.Frame
+	// Finished is set if there will be no more.
+	Finished bool
+}
+
+// NextBatch returns the first batch that is not committed, as a new frame.
+func (s *Session) NextBatch(ctx context.Context, run string) (next Batch, err error) {
+	err = s.withStream(run, func(st *stream) error {
+		if st.at.Committed {
+			if err := st.advance(ctx); err != nil {
+				return err
+			}
+		}
+		if st.at.Committed {
+			next.Finished = st.until != nil
+			return nil
+		}
+		frame := st.query.Over(st.batch(st.at.After, st.at.Through))
+		if err := s.Keep(ctx, frame); err != nil {
+			return err
+		}
+		st.frames = append(st.frames, frame.ID)
+		next = Batch{ID: st.at.Batch, Frame: frame}
+		return nil
+	})
+	return next, err
+}
+
+func (st *stream) batch(after, through int64) *lineage.Batch {
+	source := st.query.Source().Step.(*lineage.Stream)
+	return &lineage.Batch{Stream: *source, TableID: st.at.Table, After: after, Through: through}
+}
+
+// advance opens a new batch, if the table has gained rows.
+func (st *stream) advance(ctx context.Context) error {
+	return st.look(ctx, func(tables *openTables, conn *duck.Conn) error {
+		head, err := tables.head(ctx, conn, st.batch(st.looked, st.looked))
+		if err != nil {
+			return err
+		}
+		through := *cmp.Or(st.until, &head.Version)
+		if through <= st.looked {
+			return nil
+		}
+		_, added, err := tables.openBatch(ctx, conn, st.batch(st.looked, through))
+		if err == nil && len(added) > 0 {
+			err = st.move(position{ID: st.at.ID, Table: st.at.Table, Batch: st.at.Batch + 1, After: st.looked, Through: through})
+		}
+		if err == nil {
+			st.looked = through
+		}
+		return err
+	})
+}
+
+func (st *stream) move(to position) error {
+	if err := st.log.save(to); err != nil {
+		return err
+	}
+	st.at = to
+	return nil
+}
+
+// CommitBatch records, durably, that a batch has been processed, and unpersists
+// its frame. It can be repeated.
+func (s *Session) CommitBatch(run string, id int64) error {
+	return s.withStream(run, func(st *stream) error {
+		if id != st.at.Batch {
+			return fault.InvalidPlan.Errorf("Batch %d is not the one that nextBatch gave last.", id)
+		}
+		done := st.at
+		done.Committed = true
+		defer st.dropBatch()
+		return st.move(done)
+	})
+}
+
+func (st *stream) dropBatch() {
+	for _, id := range st.frames {
+		_, _ = st.session.Unpersist(id) // the frame may be gone already, or its whole session
+	}
+	st.frames = nil
+}
+
+// StopStream ends a run, and returns once its checkpoint location is free.
+func (s *Session) StopStream(run string) error {
+	st, err := s.stream(run)
+	if err != nil {
+		return err
+	}
+	st.stop()
+	<-st.ended
+	return nil
+}

@@ -1,0 +1,47 @@
+package flight
+
+import (
+	"github.com/stillframe-dev/stillframe/cacheengine"
+)
+
+type streamBody struct {
+	common
+	Stream string `json:"stream"`
+}
+
+// runStream's call lasts as long as its stream, so that a client that dies
+// frees the checkpoint location at once, and not when its session goes idle.
+func runStream(r request, body struct {
+	frameBody
+	Options      cacheengine.TextOptions `json:"options"`
+	OutputMode   string                  `json:"outputMode"`
+	AvailableNow bool                    `json:"availableNow"`
+},
+) (any, error) {
+	spec := cacheengine.StreamSpec{Frame: body.Frame, Options: body.Options, OutputMode: body.OutputMode, AvailableNow: body.AvailableNow}
+	return object{}, r.session.RunStream(r.ctx, spec, func(run, id string) error {
+		return r.send(object{"stream": run, "id": id})
+	})
+}
+
+func nextBatch(r request, body streamBody) (any, error) {
+	next, err := r.session.NextBatch(r.ctx, body.Stream)
+	if err != nil || next.Frame == nil {
+		return object{"finished": next.Finished}, err
+	}
+	result := defined(next.Frame)
+	result["batchId"] = next.ID
+	return result, nil
+}
+
+func commitBatch(r request, body struct {
+	streamBody
+	BatchID int64 `json:"batchId"`
+},
+) (any, error) {
+	return object{}, r.session.CommitBatch(body.Stream, body.BatchID)
+}
+
+func stopStream(r request, body streamBody) (any, error) {
+	return object{}, r.session.StopStream(body.Stream)
+}

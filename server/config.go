@@ -17,6 +17,7 @@ type Config struct {
 	Data   string `default:"stillframe-data" placeholder:"DIR" help:"Folder for all that the server stores (default ${default})."`
 	Files  string `placeholder:"DIR" help:"Folder that clients see as / (default: files in the data folder)."`
 	Memory Size   `default:"4GiB" help:"Bound on the engine and the memory tier together."`
+	Sample bool   `help:"Make the tables main.sales.orders and main.sales.customers, unless they exist."`
 
 	SessionIdle   time.Duration `default:"1h" help:"End a session that has been idle this long."`
 	SessionMaxAge time.Duration `default:"168h" help:"End a session at this age."`

@@ -53,6 +53,11 @@ func Start(config Config) (_ *Server, err error) {
 	}); err != nil {
 		return nil, err
 	}
+	if config.Sample {
+		if err := fillSample(s.engine); err != nil {
+			return nil, errors.Join(fmt.Errorf("make the sample tables: %w", err), s.engine.Close())
+		}
+	}
 	s.grpc = flight.NewServer(s.engine, flight.Config{MinProtocol: config.MinProtocol, Stall: config.ReaderStall, Log: config.Log})
 	health := http.NewServeMux()
 	health.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })

@@ -22,8 +22,8 @@ class Server:
 
 
 @contextmanager
-def serve(folder, *flags):
-    """Runs bin/stillframe on a free port, and checks that it stops cleanly."""
+def serve(folder, *flags, status=0):
+    """Runs bin/stillframe on a free port, and checks that it ends with this status."""
     data, files = folder / "data", folder / "files"
     files.mkdir(exist_ok=True)
     command = [ROOT / "bin/stillframe", "serve", "--listen", "127.0.0.1:0", "--http", "off"]
@@ -34,7 +34,7 @@ def serve(folder, *flags):
             assert ready, "the server did not start"
             yield Server(ready[0], data, files, process.pid)
             process.terminate()
-            assert process.wait(TIMEOUT) == 0
+            assert process.wait(TIMEOUT) == status
         finally:
             process.kill()
 

@@ -5,10 +5,18 @@ from pathlib import Path
 
 import pytest
 
+from harness import serve
+
 ROOT = Path(__file__).parent.parent
 EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES = [page for page in MANUAL if EXAMPLE.search(page.read_text())]
+
+
+@pytest.fixture
+def server(tmp_path):
+    with serve(tmp_path, "--sample") as running:
+        yield running
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -3,7 +3,7 @@
 The package builds plans and sends them over Arrow Flight. What they mean is decided by the server.
 """
 
-from stillframe import errors, functions, types
+from stillframe import errors, functions, streaming, types
 from stillframe.catalog import Catalog
 from stillframe.column import Column
 from stillframe.dataframe import DataFrame
@@ -15,6 +15,7 @@ from stillframe.session import SparkSession, connect
 from stillframe.stat import DataFrameStatFunctions
 from stillframe.storagelevel import StorageLevel
 from stillframe.window import Window, WindowSpec
+from stillframe.writer import DataFrameWriter
 
 __version__ = "0.1.0"
 
@@ -25,6 +26,7 @@ __all__ = [
     "DataFrameNaFunctions",
     "DataFrameReader",
     "DataFrameStatFunctions",
+    "DataFrameWriter",
     "GroupedData",
     "Row",
     "SparkSession",
@@ -34,5 +36,6 @@ __all__ = [
     "connect",
     "errors",
     "functions",
+    "streaming",
     "types",
 ]

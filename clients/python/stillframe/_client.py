@@ -52,6 +52,12 @@ class Client:
             self._line.release()
         return self._line.act(action, body | {"progress": True}, progress)
 
+    def hold(self, action: str, /, **body: Any) -> tuple[Any, Callable[[], None]]:
+        """Starts an action that goes on after its first result. Returns that, and a function to hang up."""
+        with self._line.errors():
+            call = [self._line.flight.do_action((action, encode(body).encode()), self._line.options)]
+            return json.loads(next(call[0]).body.to_pybytes()), call.clear
+
     def read(self, plan: Any) -> pa.Table:
         reader = self._open(plan)
         # Not read_all, which sends the program a second SIGINT once it is cancelled.

@@ -10,7 +10,9 @@ from stillframe.column import Column, call, column_of
 from stillframe.errors import wrong_type
 from stillframe.row import Row
 from stillframe.storagelevel import StorageLevel, level_named, name_of
+from stillframe.streaming import DataStreamWriter
 from stillframe.types import StructType
+from stillframe.writer import DataFrameWriter
 
 if TYPE_CHECKING:
     import pandas
@@ -29,6 +31,7 @@ class Frame:
         self._names: list[str] = [column["name"] for column in defined["columns"]]
         self._plan = {"op": "frame", "id": self._id}
         self._schema: Any = None
+        self._streaming: bool = defined.get("streaming", False)
         self.checkpointPath: str | None = defined.get("path") or None
 
     def __del__(self) -> None:
@@ -80,7 +83,15 @@ class Frame:
 
     @property
     def isStreaming(self) -> bool:
-        return False
+        return self._streaming
+
+    @property
+    def write(self) -> DataFrameWriter:
+        return DataFrameWriter(self)
+
+    @property
+    def writeStream(self) -> DataStreamWriter:
+        return DataStreamWriter(self)
 
     def printSchema(self, level: int | None = None) -> None:
         """Prints the schema as a tree, down to a level."""
@@ -168,7 +179,9 @@ class Frame:
         limit = 20 if truncate is True else int(truncate)
         print(_display.text_table(self._names, *self._shown(n), limit, vertical))
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
+        if self._streaming:
+            return None
         return _display.html_table(self._names, *self._shown(NOTEBOOK_ROWS), NOTEBOOK_CHARACTERS)
 
     # Storage

@@ -1,4 +1,4 @@
-"""spark.catalog: views, and caching by name."""
+"""spark.catalog: catalogs, schemas, tables and views, and caching by name."""
 
 import re
 from typing import Any, NamedTuple
@@ -7,6 +7,7 @@ from stillframe._client import Client
 from stillframe._display import progress_bar
 from stillframe.errors import StillframeError
 from stillframe.storagelevel import StorageLevel, name_of
+from stillframe.types import StructType, quoted
 
 
 class Table(NamedTuple):
@@ -24,27 +25,129 @@ class Table(NamedTuple):
         return self.namespace[0] if self.namespace else None
 
 
+class Database(NamedTuple):
+    """An entry of listDatabases: a schema."""
+
+    name: str
+    catalog: str | None
+    description: str | None = None
+    locationUri: str = ""
+
+
+class CatalogMetadata(NamedTuple):
+    """An entry of listCatalogs."""
+
+    name: str
+    description: str | None = None
+
+
+class Column(NamedTuple):
+    """An entry of listColumns."""
+
+    name: str
+    description: str | None
+    dataType: str
+    nullable: bool
+    isPartition: bool
+    isBucket: bool = False
+    isCluster: bool = False
+
+
+def _matches(pattern: str | None, name: str) -> bool:
+    choices = (re.escape(choice.strip()).replace(r"\*", ".*") for choice in (pattern or "*").split("|"))
+    return re.fullmatch("|".join(choices), name, re.IGNORECASE | re.DOTALL) is not None
+
+
+def _parts(name: str) -> list[str]:
+    found = re.findall(r"`((?:[^`]|``)*)`|([^.]+)", name)
+    return [plain or inner.replace("``", "`") for inner, plain in found] or [""]
+
+
+def _in_sql(name: str) -> str:
+    return ".".join(map(quoted, _parts(name)))
+
+
 class Catalog:
     """The names that a session can read."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
 
+    def _run(self, statement: str) -> list[dict[str, Any]]:
+        if frame := self._client.act("execute", statement=statement, dialect="spark").get("frame"):
+            try:
+                return list(self._client.read({"op": "frame", "id": frame}).to_pylist())
+            finally:
+                self._client.release_later(frame)
+        return []
+
+    def _names(self, statement: str, pattern: str | None = None) -> list[str]:
+        names = (next(iter(row.values())) for row in self._run(statement))
+        return [name for name in names if _matches(pattern, name)]
+
+    def currentCatalog(self) -> str:
+        """The catalog of names that give none."""
+        return str(self._client.act("setOptions")["options"]["catalog"])
+
+    def setCurrentCatalog(self, catalogName: str) -> None:
+        """Sets the catalog of names that give none."""
+        self._run(f"USE CATALOG {quoted(catalogName.strip('`'))}")
+
+    def listCatalogs(self, pattern: str | None = None) -> list[CatalogMetadata]:
+        """The catalogs. In a pattern, * is any text and | parts alternatives."""
+        return [CatalogMetadata(name) for name in self._names("SHOW CATALOGS", pattern)]
+
+    def currentDatabase(self) -> str:
+        """The schema of names that give none."""
+        return str(self._client.act("setOptions")["options"]["schema"])
+
+    def setCurrentDatabase(self, dbName: str) -> None:
+        """Sets the schema of names that give none."""
+        self._run(f"USE {_in_sql(dbName)}")
+
+    def listDatabases(self, pattern: str | None = None) -> list[Database]:
+        """The schemas of the current catalog."""
+        catalog = self.currentCatalog()
+        return [Database(name, catalog) for name in self._names("SHOW SCHEMAS", pattern)]
+
+    def databaseExists(self, dbName: str) -> bool:
+        """Whether there is such a schema. The name can start with a catalog."""
+        *catalog, schema = _parts(dbName.lower())
+        if not catalog:
+            return schema in self._names("SHOW SCHEMAS")
+        known = len(catalog) == 1 and catalog[0] in self._names("SHOW CATALOGS")
+        return known and schema in self._names(f"SHOW SCHEMAS IN {quoted(catalog[0])}")
+
     def listTables(self, dbName: str | None = None, pattern: str | None = None) -> list[Table]:
-        """The tables and views. In a pattern, * is any text and | parts alternatives."""
-        choices = (re.escape(choice.strip()).replace(r"\*", ".*") for choice in (pattern or "*").split("|"))
-        wanted = re.compile("|".join(choices), re.IGNORECASE | re.DOTALL)
+        """The tables of a schema, by default the current one, and the temporary views."""
         return [
             Table(
                 name=table["name"],
-                catalog=None,
+                catalog=table.get("catalog") or None,
                 namespace=[table["schema"]] if table.get("schema") else [],
                 description=None,
-                tableType="TEMPORARY" if table["temporary"] else table["kind"],
+                tableType="TEMPORARY" if table["temporary"] else "MANAGED",
                 isTemporary=table["temporary"],
             )
             for table in self._client.act("listTables", schema=dbName)["tables"]
-            if wanted.fullmatch(table["name"])
+            if _matches(pattern, table["name"])
+        ]
+
+    def _define(self, table: str, schema: str | None) -> str:
+        plan = {"op": "table", "name": f"{schema}.{table}" if schema else table}
+        return str(self._client.act("define", plan=plan)["frame"])
+
+    def listColumns(self, tableName: str, dbName: str | None = None) -> list[Column]:
+        """The columns of a table or a view."""
+        frame = self._define(tableName, dbName)
+        try:
+            described = self._client.act("schema", frame=frame, partitions=True)
+        finally:
+            self._client.release_later(frame)
+        partitions = described["partitionBy"] or ()
+        return [
+            Column(field.name, None, field.dataType.simpleString(), field.nullable, field.name in partitions)
+            for field in StructType.fromJson(described["schema"])
         ]
 
     def tableExists(self, tableName: str, dbName: str | None = None) -> bool:

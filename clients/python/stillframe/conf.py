@@ -3,8 +3,8 @@
 from typing import Any
 
 from stillframe._client import Client
+from stillframe._options import as_text
 from stillframe.errors import PySparkValueError, StillframeError, unsupported
-from stillframe.reader import as_text
 
 # The settings that are options of the session on the server.
 _OPTIONS = {

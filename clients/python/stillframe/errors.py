@@ -42,6 +42,10 @@ class QueryExecutionException(StillframeError):
     """A value or a file failed a query."""
 
 
+class StreamingQueryException(StillframeError):
+    """A stream stopped. Its cause is the error of the server or of the foreachBatch function."""
+
+
 class ArithmeticException(QueryExecutionException):
     """A number overflowed, or was divided by zero."""
 
@@ -91,12 +95,14 @@ class _UnsupportedAttribute(PySparkNotImplementedError, PySparkAttributeError):
 
 
 _CLASSES: dict[str, type[StillframeError]] = {
+    "ALREADY_EXISTS": AnalysisException,
     "CACHE_DATAFRAME_ACCESS_AFTER_UNCACHE": AnalysisException,
     "CACHE_STATEMENT_NOT_SUPPORTED": AnalysisException,
     "CACHE_UNSUPPORTED_SCHEMA": AnalysisException,
     "CANNOT_RESOLVE_DATAFRAME_COLUMN": AnalysisException,
     "INVALID_PLAN": AnalysisException,
     "PATH_NOT_FOUND": AnalysisException,
+    "SCHEMA_NOT_FOUND": AnalysisException,
     "TABLE_OR_VIEW_NOT_FOUND": AnalysisException,
     "UNRESOLVED_COLUMN": AnalysisException,
     "QUERY_FAILED": QueryExecutionException,

@@ -3,53 +3,30 @@
 import os
 from typing import TYPE_CHECKING, Any, Self
 
+from stillframe._options import Options, Path
 from stillframe.dataframe import DataFrame
-from stillframe.errors import wrong_type
+from stillframe.errors import PySparkValueError, unsupported, wrong_type
 from stillframe.types import StructType
 
 if TYPE_CHECKING:
     from stillframe.session import SparkSession
 
-Path = str | os.PathLike[str]
 Schema = StructType | str
 
 
-def as_text(value: object) -> str:
-    """A setting as Spark spells it."""
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
-class DataFrameReader:
+class DataFrameReader(Options):
     """Collects a format, a schema and options. docs/files.md lists the options."""
 
     def __init__(self, session: "SparkSession") -> None:
+        super().__init__()
         self._session = session
-        self._format: str | None = None
         self._schema: str | None = None
-        self._options: dict[str, str] = {}
-
-    def format(self, source: str) -> Self:
-        """Sets the format."""
-        self._format = source
-        return self
 
     def schema(self, schema: Schema) -> Self:
         """Sets the columns and their types, so that they are not inferred."""
         if not isinstance(schema, StructType | str):
             raise wrong_type("schema", 'a StructType or text such as "a int, b date"', schema)
         self._schema = schema if isinstance(schema, str) else schema.toDDL()
-        return self
-
-    def option(self, key: str, value: Any) -> Self:
-        """Sets an option. None leaves it as it is."""
-        if value is not None:
-            self._options[key.lower()] = as_text(value)
-        return self
-
-    def options(self, **options: Any) -> Self:
-        """Sets several options."""
-        for key, value in options.items():
-            self.option(key, value)
         return self
 
     def load(
@@ -85,5 +62,10 @@ class DataFrameReader:
         return self.load(path, "json", schema, **options)
 
     def table(self, tableName: str) -> DataFrame:
-        """The same as SparkSession.table."""
-        return self._session.table(tableName)
+        """A table or a view. The option versionAsOf picks an earlier version of a table."""
+        if "timestampasof" in self._options:
+            raise unsupported("timestampAsOf", "Use versionAsOf.")
+        version = self._options.get("versionasof")
+        if version is not None and not version.isdecimal():
+            raise PySparkValueError("INVALID_VERSION", f"versionAsOf is a number from 0, not {version}.")
+        return self._session._define({"op": "table", "name": tableName, "version": version and int(version)})

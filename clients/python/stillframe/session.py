@@ -6,12 +6,14 @@ from typing import Any, ClassVar, Self
 
 from stillframe import _local
 from stillframe._client import Client
+from stillframe._display import progress_bar
 from stillframe._statement import Formatter
 from stillframe.catalog import Catalog
 from stillframe.conf import RuntimeConfig, SparkContext, options_of
 from stillframe.dataframe import DataFrame
 from stillframe.errors import StillframeError, unsupported
 from stillframe.reader import DataFrameReader
+from stillframe.streaming import DataStreamReader, StreamingQueryManager
 from stillframe.types import DataType, from_json
 
 DEFAULT_URL = "grpc://127.0.0.1:8815"
@@ -85,6 +87,7 @@ class SparkSession:
         self._url, self._client = url, Client(url, options)
         self.conf = RuntimeConfig(self._client)
         self.catalog = Catalog(self._client)
+        self.streams = StreamingQueryManager()
         self.sparkContext = SparkContext(self.conf)
         SparkSession._latest = weakref.ref(self)
 
@@ -106,6 +109,8 @@ class SparkSession:
 
     def stop(self) -> None:
         """Ends the session, and frees all that it holds."""
+        for query in self.streams.active:
+            query.stop()
         self._client.close()
 
     @property
@@ -128,14 +133,21 @@ class SparkSession:
         return DataFrameReader(self)
 
     @property
+    def readStream(self) -> DataStreamReader:
+        return DataStreamReader(self)
+
+    @property
     def udf(self) -> Any:
         raise unsupported("udf, or any Python code on the server", "Use the built-in functions.")
 
     def _define(self, plan: dict[str, Any]) -> DataFrame:
-        return DataFrame(self, self._client.act("define", plan=plan))
+        return self._frame(self._client.act("define", plan=plan))
+
+    def _frame(self, defined: dict[str, Any]) -> DataFrame:
+        return DataFrame(self, defined)
 
     def table(self, tableName: str) -> DataFrame:
-        """A new frame, derived from the one that has this name now."""
+        """A table of the warehouse, or a new frame derived from the view that has this name now."""
         return self._define({"op": "table", "name": tableName})
 
     def range(
@@ -170,7 +182,7 @@ class SparkSession:
         """Runs a statement. `args` fill ? or :name, and keywords fill {name} with a DataFrame or a value."""
         formatter = Formatter(args)
         statement = formatter.vformat(sqlQuery, (), kwargs) if kwargs else sqlQuery
-        result = self._client.act(
-            "execute", statement=statement, params=formatter.params, inputs=formatter.inputs, dialect=dialect
-        )
+        body = {"params": formatter.params, "inputs": formatter.inputs, "dialect": dialect}
+        with progress_bar("sql") as progress:
+            result = self._client.act("execute", progress=progress, statement=statement, **body)
         return DataFrame(self, result) if result.get("frame") else self.range(0).select()

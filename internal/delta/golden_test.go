@@ -61,6 +61,14 @@ func TestGoldenTables(t *testing.T) {
 				scan, err = snapshot.Scan(snapshot.Columns)
 			}
 			if len(expected) == 0 {
+				if err == nil {
+					// Some test a log alone, and have no files or lack those that they name.
+					var rows [][]string
+					if rows, err = conn.Strings(t.Context(), scan); err == nil {
+						require.Empty(t, rows)
+						return
+					}
+				}
 				_, classed := errors.AsType[*fault.Error](err)
 				require.True(t, classed || errors.Is(err, delta.ErrNoTable), "not refused: %v", err)
 				return

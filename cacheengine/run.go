@@ -135,9 +135,12 @@ func (r *run) compile(ctx context.Context, conn *duck.Conn) (sqlgen.Relation, er
 	if err := r.verify(ctx); err != nil {
 		return sqlgen.Relation{}, err
 	}
-	leaves := map[*lineage.Node]string{}
+	leaves, err := r.scanTables(ctx, conn)
+	if err != nil {
+		return sqlgen.Relation{}, err
+	}
 	for _, node := range r.reading {
-		if readsSource(node) {
+		if readsSource(node) && leaves[node] == "" {
 			scan, err := r.scan(ctx, conn, node)
 			if err != nil {
 				return sqlgen.Relation{}, err

@@ -162,6 +162,15 @@ func TestParquetLosesNothing(t *testing.T) {
 	assert.Equal(t, f.rows(query), f.read("t"))
 }
 
+func TestJSONReadsBackWithItsSchema(t *testing.T) {
+	f := setUp(t)
+	query := `FROM (VALUES (12345678901234567890.123456789, [{n: -1, d: -19.99::DECIMAL(38, 18), s: '1 \" 2', f: 'nan'::DOUBLE}], MAP {'k': 1}, '\x00a'::BLOB, {x: 1, y: 2}, 'v1'),
+		(NULL, [{n: NULL, d: 1, s: NULL, f: NULL}], NULL, NULL, {x: NULL, y: 3}, '2')) t(a, b, c, d, e, f)`
+	f.write(sink.Spec{Path: "t.json", Spark: true}, query)
+	scan, _ := f.scan(source.Spec{Paths: []string{"t.json"}, Spark: true, Schema: f.columns(query)})
+	assert.Equal(t, f.rows(query), f.rows(scan))
+}
+
 func TestTextIsSpeltAsInSpark(t *testing.T) {
 	f := setUp(t)
 	f.write(sink.Spec{Path: "a.json", Spark: true}, `SELECT NULL::INT AS n, 0.5::DECIMAL(2, 2) AS d, 12345678901234567890.123456789 AS e, 'nan'::DOUBLE AS f,

@@ -2,6 +2,7 @@ package source
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,11 @@ import (
 // longInteger finds, in compact JSON, an integer that a DOUBLE may not hold.
 const longInteger = `(^|[\[:,])-?\d{16,}($|[,\]}])`
 
+// quotedNumbers is the record with its numbers made strings, since DuckDB parses
+// every fraction as a DOUBLE. It is the first element of an array. The last is a
+// number, so that each match ends where the next begins, and none inside a string.
+const quotedNumbers = `regexp_replace('[' || json || ',0]', '((?:"(?:[^"\\]|\\.)*"|-[A-Za-z]|[^"\d-])*)(-?\d[\d.eE+-]*)', '\1"\2"', 'g')`
+
 // jsonFiles is a set of JSON files that DuckDB can read with one call.
 type jsonFiles struct {
 	list      []files.File
@@ -28,7 +34,7 @@ func (j jsonFiles) call(function, more string) string {
 
 // inspectJSON has DuckDB work out the structure from every record, and then
 // takes back its guesses about strings and long numbers.
-func (t *table) inspectJSON(ctx context.Context, conn *duck.Conn, list []files.File) error {
+func (t *table) inspectJSON(ctx context.Context, conn *duck.Conn, list []files.File, schema []types.Column) error {
 	j, err := t.jsonFiles(ctx, list)
 	if err != nil || len(j.list) == 0 {
 		return err
@@ -60,6 +66,12 @@ func (t *table) inspectJSON(ctx context.Context, conn *duck.Conn, list []files.F
 			all[i] = times
 		}
 	}
+	var exact []int // the columns whose fractions are wanted as decimals
+	for i, at := range match(types.Names(columns), types.Names(schema)) {
+		if found := columns[i].Type; at >= 0 && schema[at].Type.Contains(types.Decimal) && found.Contains(types.Double) && !found.Contains(types.JSON) {
+			exact, columns[i].Type = append(exact, i), found.Rewrite(doubleAsText)
+		}
+	}
 	long, err := longIntegers(ctx, conn, j, columns, clash)
 	if err != nil {
 		return t.explain(err)
@@ -68,14 +80,9 @@ func (t *table) inspectJSON(ctx context.Context, conn *duck.Conn, list []files.F
 		if columns[i].Type.Is(types.Double) {
 			all[i] = t.formats.numbers()
 		}
-		columns[i].Type = columns[i].Type.Rewrite(func(t types.Type) types.Type {
-			if t.Is(types.Double) {
-				return types.Of(types.Varchar)
-			}
-			return t
-		})
+		columns[i].Type = columns[i].Type.Rewrite(doubleAsText)
 	}
-	l := j.layout(columns, clash)
+	l := j.layout(columns, clash, exact...)
 	for _, file := range j.list {
 		if err := t.add(file, l); err != nil {
 			return err
@@ -90,6 +97,13 @@ func (t *table) inspectJSON(ctx context.Context, conn *duck.Conn, list []files.F
 		}
 	}
 	return t.explain(t.infer(ctx, conn, all))
+}
+
+func doubleAsText(t types.Type) types.Type {
+	if t.Is(types.Double) {
+		return types.Of(types.Varchar)
+	}
+	return t
 }
 
 // jsonFiles leaves out the files that hold no records.
@@ -181,8 +195,10 @@ func restoreKeys(ctx context.Context, conn *duck.Conn, j jsonFiles, columns []ty
 }
 
 // layout reads the keys as these types. Keys that clash cannot be declared to
-// DuckDB's reader, and are picked from each record instead.
-func (j jsonFiles) layout(columns []types.Column, clash bool) layout {
+// DuckDB's reader, and are picked from each record instead, as are those at the
+// exact positions, whose numbers keep every digit.
+func (j jsonFiles) layout(columns []types.Column, clash bool, exact ...int) layout {
+	clash = clash || len(exact) > 0
 	items := make([]string, len(columns))
 	for i, c := range columns {
 		typ := c.Type.Rewrite(settle)
@@ -190,9 +206,15 @@ func (j jsonFiles) layout(columns []types.Column, clash bool) layout {
 			items[i] = quote.Ident(c.Name) + ": " + quote.String(typ.String())
 			continue
 		}
-		pointer := quote.String("/" + strings.NewReplacer("~", "~0", "/", "~1").Replace(c.Name))
-		if items[i] = cast("json_extract(json, "+pointer+")", typ); typ.Is(types.Varchar) {
-			items[i] = "json_extract_string(json, " + pointer + ")"
+		record, pointer := "json", "/"+strings.NewReplacer("~", "~0", "/", "~1").Replace(c.Name)
+		if slices.Contains(exact, i) {
+			record, pointer = quotedNumbers, "/0"+pointer
+		}
+		spelt, _ := json.Marshal(typ.String()) // text always encodes
+		arguments := record + ", " + quote.String(pointer)
+		items[i] = "json_transform(json_extract(" + arguments + "), " + quote.String(string(spelt)) + ")"
+		if typ.Is(types.Varchar) {
+			items[i] = "json_extract_string(" + arguments + ")"
 		}
 	}
 	alias := " AS t(" + fields(len(columns)) + ")"

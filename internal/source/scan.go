@@ -149,6 +149,8 @@ func (t *table) value(p *part, b binding) (value, condition string) {
 		return "to_json(" + raw + ")", ""
 	case widens:
 		raw = cast(raw, types.Of(types.Varchar))
+	case t.format == jsonFormat && c.Type.Is(types.Varchar) && b.Type.Is(types.Blob):
+		return "from_base64(" + raw + ")", ""
 	case !c.text:
 		return raw, ""
 	case b.Type.Is(types.Varchar):

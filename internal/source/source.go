@@ -181,7 +181,7 @@ func (r *Reader) inspect(ctx context.Context, conn *duck.Conn, spec Spec, opts o
 	case csvFormat:
 		err = t.inspectCSV(ctx, conn, list, spec)
 	case jsonFormat:
-		err = t.inspectJSON(ctx, conn, list)
+		err = t.inspectJSON(ctx, conn, list, spec.Schema)
 	}
 	return t, err
 }

@@ -17,7 +17,11 @@ import (
 
 const deltaLog = "_delta_log"
 
-var checkpointName = regexp.MustCompile(`^checkpoint-.*\.parquet$`)
+var (
+	checkpointName = regexp.MustCompile(`^checkpoint-.*\.parquet$`)
+	// deltaPart matches the data files of package delta, and none of this package's.
+	deltaPart = regexp.MustCompile(`^part-\d{5,}-[a-z2-7]{26}\.parquet$`)
+)
 
 // target is the place of a write.
 type target struct {
@@ -124,8 +128,8 @@ func (t target) isOtherTable(dir string) bool {
 	return false
 }
 
-// checkVacant passes a folder that has a Delta log, which another writer may
-// just have begun.
+// checkVacant passes what the first write of a Delta table makes, since another
+// may be under way or have been cut short by a crash.
 func (t target) checkVacant() error {
 	for dir := filepath.Dir(t.path); dir != t.root.Dir(); dir = filepath.Dir(dir) {
 		if exists(filepath.Join(dir, source.Marker)) {
@@ -139,14 +143,19 @@ func (t target) checkVacant() error {
 	if !info.IsDir() {
 		return t.refuse("it is a file. Choose another path")
 	}
-	entries, err := os.ReadDir(t.path)
-	if err != nil || exists(filepath.Join(t.path, deltaLog)) {
-		return err
-	}
-	for _, entry := range entries {
-		if entry.IsDir() || !files.Hidden(entry.Name()) {
-			return t.refuse("it holds " + fault.Name(entry.Name()) + " and is not a Delta table. Choose an empty folder or a new one")
+	return filepath.WalkDir(t.path, func(file string, entry fs.DirEntry, err error) error {
+		switch name := filepath.Base(file); {
+		case errors.Is(err, fs.ErrNotExist): // another writer has just cleaned up
+			return nil
+		case err != nil || file == t.path:
+			return err
+		case name == deltaLog && filepath.Dir(file) == t.path:
+			return filepath.SkipAll
+		case entry.IsDir() && files.Hidden(name) && name != deltaLog:
+			return filepath.SkipDir
+		case entry.IsDir() && strings.Contains(name, "="), deltaPart.MatchString(name), name[0] == '.', exists(filepath.Join(t.path, deltaLog)):
+			return nil
 		}
-	}
-	return nil
+		return t.refuse("it holds " + t.show(file) + " and is not a Delta table. Choose an empty folder or a new one")
+	})
 }

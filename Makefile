@@ -33,7 +33,7 @@ lint: $(GOLANGCI) $(VENV)/lint/ready
 demo: build $(VENV)/demo/ready
 	$(VENV)/demo/bin/python examples/demo.py
 
-bench: build $(VENV)/bench/ready
+bench: build $(VENV)/bench/ready build/jars/ready
 	go build -o bin/stillframe-bench ./clients/bench
 	go build -o bin/tpch ./clients/bench/tpch
 	$(VENV)/bench/bin/python clients/bench/run.py $(BENCH_FLAGS)

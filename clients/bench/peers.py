@@ -13,10 +13,12 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from pyarrow import flight
+from deltalake import DeltaTable, QueryBuilder, write_deltalake
+from pyarrow import dataset, flight
 
 from processes import Server, peak_bytes
-from workload import SQL, Engine, Sample, Samples, Settings, connect_duckdb, digest, timed_reads
+from spark_peers import Sail, Spark
+from workload import SQL, Engine, Sample, Samples, Settings, Warehouse, connect_duckdb, digest, timed_reads
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
@@ -28,7 +30,7 @@ class Result:
     peak: int  # resident bytes of the process that holds the data
 
 
-class StillframeFlight(Engine):
+class StillframeFlight(Engine, Warehouse):
     """Stillframe through plain pyarrow.flight."""
 
     def __init__(self, client: flight.FlightClient) -> None:
@@ -65,6 +67,26 @@ class StillframeFlight(Engine):
         count = self.query("SELECT count(*) FROM t", frame)
         self.do("unpersist", frame=frame)
         return count
+
+    def save(self, table: str) -> None:
+        frame = self.do("define", plan={"op": "read", "path": "/joined.parquet"})["frame"]
+        self.do("write", frame=frame, table=table)
+
+    def scan(self, table: str, sql: str) -> pa.Table:
+        return self.get(op="sql", query=sql, inputs={"t": {"op": "table", "name": table}})
+
+
+class DeltaLake(Warehouse):
+    """The deltalake package in this process. It queries with its own DataFusion."""
+
+    def __init__(self, source: Path, folder: Path) -> None:
+        self.source, self.folder = source, folder
+
+    def save(self, table: str) -> None:
+        write_deltalake(self.folder / table, dataset.dataset(self.source).scanner().to_reader())
+
+    def scan(self, table: str, sql: str) -> pa.Table:
+        return pa.table(QueryBuilder().register("t", DeltaTable(self.folder / table)).execute(sql))
 
 
 class DuckDB(Engine):
@@ -110,7 +132,8 @@ def stillframe_server(settings: Settings) -> Iterator[Server]:
 
 def stillframe_pyarrow(settings: Settings) -> Result:
     with stillframe_server(settings) as server, flight.connect(server.address) as client:
-        samples = StillframeFlight(client).measure(settings)
+        engine = StillframeFlight(client)
+        samples = engine.measure(settings) | engine.measure_tables(settings)
     return Result(samples, server.peak)
 
 
@@ -142,10 +165,30 @@ def duckdb_in_process(settings: Settings) -> Result:
     return Result(samples, peak_bytes(resource.getrusage(resource.RUSAGE_SELF)))
 
 
+def deltalake_in_process(settings: Settings) -> Result:
+    with scratch(settings) as folder:
+        samples = DeltaLake(settings.joined, Path(folder)).measure_tables(settings)
+    return Result(samples, peak_bytes(resource.getrusage(resource.RUSAGE_SELF)))
+
+
+def spark_connect(kind: type[Spark], settings: Settings) -> Result:
+    command = (sys.executable, HERE / "spark_server.py", kind.__name__.lower())
+    with scratch(settings) as folder, Server(*command, folder) as server:
+        engine = kind(server.address, settings)
+        samples = engine.measure(settings)
+        engine.unpersist()
+        samples |= engine.measure_tables(settings)
+        engine.spark.stop()
+    return Result(samples, server.peak)
+
+
 PEERS: dict[str, Callable[[Settings], Result]] = {
     "stillframe": stillframe_pyarrow,
     "stillframe-go": stillframe_go,
     "pyarrow-parquet": partial(pyarrow_server, "parquet"),
     "pyarrow-ram": partial(pyarrow_server, "ram"),
     "duckdb": duckdb_in_process,
+    "deltalake": deltalake_in_process,
+    "spark": partial(spark_connect, Spark),
+    "sail": partial(spark_connect, Sail),
 }

@@ -10,7 +10,20 @@ from workload import TITLES, Sample
 SUBJECT = "stillframe"
 
 # How many times as fast as a peer the subject must be at some work.
-FLOORS = {("repeated read", "pyarrow-parquet"): 1.5}
+FLOORS = {
+    ("repeated read", "pyarrow-parquet"): 1.5,
+    ("cache", "spark"): 5,
+    ("group", "spark"): 20,
+    ("filter", "spark"): 12,
+    ("lookup", "spark"): 5,
+    ("count", "spark"): 40,
+    ("cycle", "spark"): 10,
+    ("save", "spark"): 1,
+    ("scan", "spark"): 1,
+    ("table read", "spark"): 1,
+    ("save", "deltalake"): 1,
+    ("scan", "deltalake"): 1,
+}
 
 Results = dict[str, Result]
 
@@ -35,7 +48,7 @@ def show(results: Results) -> None:
                 spread = "".join(f"{figure(times):>10,.2f}" for figure in (statistics.median, min, max))
                 ratio = "" if peer == SUBJECT else f"{speedup(results, work, peer):>8.2f}x"
                 print(f"  {peer:<18}{spread}{ratio}")
-    print("\nPeak resident memory of the server (for duckdb, of the process that also holds the results)")
+    print("\nPeak resident memory of the server (for duckdb and deltalake, with the results)")
     for peer, result in results.items():
         print(f"  {peer:<18}{result.peak / 2**20:>10,.0f} MiB")
 

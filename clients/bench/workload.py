@@ -23,6 +23,9 @@ TITLES = {
     "first read": "All rows, first time",
     "repeated read": "All rows, again",
     "cycle": "Define, cache, count, unpersist 1,000 rows",
+    "save": "Save the joined rows as a Delta table",
+    "scan": "Scan the table: sum of price by segment",
+    "table read": "All rows of the table",
 }
 
 
@@ -76,8 +79,35 @@ def vary(query: str, n: int, rows: int) -> str:
     return query.format(n=n, key=(n + 1) * 7919 % max(rows // 33, 1) * 32 + 1)
 
 
+class Warehouse(ABC):
+    """A system that writes and reads Delta tables."""
+
+    @abstractmethod
+    def save(self, table: str) -> None:
+        """Writes the rows of Settings.joined as a new table."""
+
+    @abstractmethod
+    def scan(self, table: str, sql: str) -> pa.Table:
+        """Runs a query in which `t` is the table's latest version."""
+
+    def measure_tables(self, settings: Settings) -> Samples:
+        samples: Samples = defaultdict(list)
+        for n in range(settings.large_samples + 1):
+            table = f"saved_{n}"
+            start = time.perf_counter()
+            self.save(table)
+            seconds = time.perf_counter() - start
+            rows = self.scan(table, "SELECT count(*) FROM t")[0][0].as_py()
+            samples["save"].append(Sample(seconds, rows))
+        queries = [vary(SQL["queries"]["group"], n, rows) for n in range(settings.small_samples + 1)]
+        samples["scan"] = [timed(partial(self.scan, table, sql)) for sql in queries]
+        read = partial(self.scan, table, "SELECT * FROM t")
+        samples["table read"] = timed_reads(read, settings.large_samples)
+        return dict(samples)
+
+
 class Engine(ABC):
-    """A system that can do all of the workload."""
+    """A system that keeps the join, and answers queries from it."""
 
     @abstractmethod
     def cache(self) -> int:

@@ -59,6 +59,9 @@ func (t *table) addCSV(ctx context.Context, file files.File, schema []string, ta
 		}
 		return fault.LimitExceeded.Errorf("%s has no complete row in its first %d bytes. Check the format and the option quote.", fault.Name(file.Name), headBytes)
 	}
+	if t.opts["escape"] == "" && escapesAsSpark(file, d, records) {
+		d.escape = `\`
+	}
 	if err := checkWidth(file, len(records[0].cells)); err != nil {
 		return err
 	}

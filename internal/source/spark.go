@@ -3,6 +3,7 @@ package source
 import (
 	"context"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -39,6 +40,16 @@ func (t *table) sniff(h head, tabs bool) (dialect, []record) {
 		}
 	}
 	return sniff(h, t.opts, tabs, leastEmpty)
+}
+
+var sparkPart = regexp.MustCompile(`/part-\d+-[0-9a-f-]{36}[.-]c\d+\.csv[^/]*$`)
+
+// escapesAsSpark reports whether Spark wrote a file whose first records do not
+// show how it escapes quotes.
+func escapesAsSpark(file files.File, d dialect, records []record) bool {
+	return sparkPart.MatchString(file.Name) && !slices.ContainsFunc(records, func(r record) bool {
+		return strings.Contains(strings.Join(r.cells, ""), d.quote)
+	})
 }
 
 // sparkTypes returns the types that Spark infers for a CSV column, best first.

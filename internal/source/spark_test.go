@@ -2,6 +2,7 @@ package source_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -41,4 +42,12 @@ func TestSparkReadsINT96AsInstants(t *testing.T) {
 	f.write("t/k=1/a.parquet", string(content))
 	f.write("t/k=2/a.parquet", string(content))
 	assert.Equal(t, "at "+types.Of(types.TimestampTZ).String()+", k INTEGER: 2024-01-02 03:04:05+00|1; 2024-01-02 03:04:05+00|2", f.read(sparkRead("t", nil)))
+}
+
+func TestSparksEscapeIsKnownBeforeItIsSeen(t *testing.T) {
+	f := setUp(t)
+	f.write("t/part-00000-0a1b2c3d-bb3b-4b11-9640-8328dfa72f05-c000.csv", ",\n"+strings.Repeat("1,a\n", 300)+`2,"x\"y"`+"\n")
+	got := f.read(source.Spec{Paths: []string{"t"}, Spark: true})
+	assert.Contains(t, got, ": |; 1|a")
+	assert.Contains(t, got, `2|x"y`)
 }

@@ -26,6 +26,7 @@ type state struct {
 	base       *Contents
 	checkpoint []string
 	commits    [][]Action
+	glanced    bool // in place of those three, the log has yet to be read
 
 	loading  sync.Mutex
 	contents atomic.Pointer[Contents]
@@ -117,7 +118,7 @@ const maxCatchUp = 20
 func (s *state) successor() *state {
 	next := &state{version: s.version, protocol: s.protocol, metadata: s.metadata, base: s.contents.Load()}
 	if next.base == nil {
-		next.base, next.checkpoint, next.commits = s.base, s.checkpoint, slices.Clip(s.commits)
+		next.base, next.checkpoint, next.commits, next.glanced = s.base, s.checkpoint, slices.Clip(s.commits), s.glanced
 	}
 	return next
 }
@@ -165,6 +166,11 @@ func (t *Table) contentsOf(s *state) (*Contents, error) {
 	defer s.loading.Unlock()
 	if contents := s.contents.Load(); contents != nil {
 		return contents, nil
+	}
+	if s.glanced {
+		contents, err := t.glancedContents(s)
+		s.contents.Store(contents)
+		return contents, err
 	}
 	base, commits := s.base, s.commits
 	if base == nil {

@@ -2,6 +2,8 @@ package delta_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -12,7 +14,7 @@ import (
 )
 
 // appendedTo returns a table of so many appends, with the last checkpoint that they would leave.
-func appendedTo(b *testing.B, commits int) delta.Location {
+func appendedTo(b testing.TB, commits int) delta.Location {
 	dir := b.TempDir()
 	conn := connectIn(b, dir, "UTC")
 	logCommit(b, dir, 0, logHead(b, "id", "a:long")...)
@@ -22,6 +24,9 @@ func appendedTo(b *testing.B, commits int) delta.Location {
 				Mode: "append", Query: "SELECT 1::BIGINT AS c0", Columns: []types.Column{{Name: "a", Type: types.Of(types.BigInt)}},
 			})
 			require.NoError(b, err)
+			snapshot, err := delta.NewTables().At(confined(dir)).Snapshot(b.Context(), conn, nil)
+			require.NoError(b, err)
+			require.NoError(b, snapshot.WriteChecksum())
 			continue
 		}
 		logCommit(b, dir, version, delta.Action{Add: &delta.Add{
@@ -30,6 +35,34 @@ func appendedTo(b *testing.B, commits int) delta.Location {
 		}})
 	}
 	return confined(dir)
+}
+
+func TestATableOpenedFromItsChecksumIsWhole(t *testing.T) {
+	location := appendedTo(t, 20)
+	countFiles := func(table *delta.Table) (int, error) {
+		snapshot, err := table.Snapshot(t.Context(), nil, nil)
+		if err != nil {
+			return 0, err
+		}
+		contents, err := snapshot.Contents()
+		if err != nil {
+			return 0, err
+		}
+		return len(contents.Files), nil
+	}
+	table := delta.NewTables().At(location)
+	_, err := table.Snapshot(t.Context(), nil, nil)
+	require.NoError(t, err)
+	logCommit(t, location.Dir, 20, added("last", true))
+	count, err := countFiles(table)
+	require.NoError(t, err)
+	require.Equal(t, 20, count)
+
+	for _, version := range []int{14, 15} {
+		require.NoError(t, os.Remove(filepath.Join(location.Dir, "_delta_log", fmt.Sprintf("%020d.json", version))))
+		_, err = countFiles(delta.NewTables().At(location))
+		require.ErrorContains(t, err, "version 14 is missing")
+	}
 }
 
 // BenchmarkOpen compares opening a table of 1,000 commits with opening one of 10.

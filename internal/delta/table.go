@@ -87,6 +87,12 @@ func (t *Table) Snapshot(ctx context.Context, _ *duck.Conn, version *int64) (*Sn
 	if ok && !t.stillHas(known.state) {
 		known, ok = cached{}, false
 	}
+	if !ok && version == nil {
+		if known = (cached{t.glance(ctx), log.ModTime()}); known.state != nil {
+			t.tables.cache.Add(key, known)
+			return t.snapshotOf(known.state)
+		}
+	}
 	if !ok || version == nil && t.mayHaveGrown(known, log.ModTime()) {
 		state, err := t.load(ctx, key.version, known.state)
 		if err != nil {

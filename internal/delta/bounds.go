@@ -155,8 +155,8 @@ func (f *fileFacts) statistics(name string, kind types.Kind) bounds {
 		min: end(f.stats.MinValues[name]), max: end(f.stats.MaxValues[name]),
 		noNulls: nulls == "0", onlyNulls: nulls != "" && nulls != "null" && nulls == string(f.stats.NumRecords),
 	}
-	switch {
-	case kind == types.Varchar:
+	switch kind {
+	case types.Varchar:
 		// Writers cut long texts short, perhaps within a character, and some then add a
 		// character that is meant to sort last but does not always.
 		const cutMarks = "?\x7f\ufffd\U0010ffff"
@@ -166,14 +166,14 @@ func (f *fileFacts) statistics(name string, kind types.Kind) bounds {
 		if b.max != nil {
 			b.max.text = strings.TrimRight(b.max.text, cutMarks) + "\xff"
 		}
-	case kind == types.Timestamp || kind == types.TimestampTZ:
+	case types.Timestamp, types.TimestampTZ:
 		// Timestamps are cut to milliseconds, and the offsets of zones to minutes.
 		slack := time.Millisecond - time.Microsecond
 		if hasOffset.Match(f.stats.MinValues[name]) || hasOffset.Match(f.stats.MaxValues[name]) {
 			slack += time.Minute
 		}
 		b.widen(func(*big.Rat) *big.Rat { return big.NewRat(slack.Microseconds(), 1) })
-	case kind == types.Decimal:
+	case types.Decimal:
 		// Some writers pass decimals through a double.
 		b.widen(func(end *big.Rat) *big.Rat { return end.Mul(end.Abs(end), big.NewRat(1, 1e14)) })
 	}

@@ -1,5 +1,5 @@
 # Every target sets up what it needs under build/. The machine needs only Go,
-# a C++ toolchain and Python 3.11 or later.
+# a C++ toolchain and Python 3.11 or later; test-interop also needs Java and Maven.
 
 PYTHON ?= python3
 # Passed to the benchmark, as in: make bench BENCH_FLAGS="--scale 0.1"
@@ -21,7 +21,7 @@ test: build $(VENV)/test/ready
 	CGO_ENABLED=0 go build ./clients/go/...
 	$(VENV)/test/bin/pytest --ignore tests/interop
 
-test-interop: build $(VENV)/interop/ready
+test-interop: build $(VENV)/interop/ready build/jars/ready
 	$(VENV)/interop/bin/pytest tests/interop
 
 lint: $(GOLANGCI) $(VENV)/lint/ready
@@ -38,7 +38,7 @@ bench: build $(VENV)/bench/ready build/jars/ready
 	go build -o bin/tpch ./clients/bench/tpch
 	$(VENV)/bench/bin/python clients/bench/run.py $(BENCH_FLAGS)
 
-# Records real Spark's answers to the differential programs. Only this target needs Java.
+# Records real Spark's answers to the differential programs. It needs Java.
 record-spark: $(VENV)/spark/ready
 	$(VENV)/spark/bin/python tests/differential/record.py $(RECORD_FLAGS)
 
@@ -49,6 +49,12 @@ clean:
 $(VENV)/%/ready: requirements/%.txt requirements/constraints.txt
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check -c requirements/constraints.txt -r $<
+	touch $@
+
+build/jars/ready: tests/interop/pom.xml
+	rm -rf $(@D)
+	mvn --quiet --batch-mode --file $< org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies \
+		-DincludeGroupIds=io.delta,io.unitycatalog -DoutputDirectory="$(abspath $(@D))"
 	touch $@
 
 $(GOLANGCI):

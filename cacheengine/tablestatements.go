@@ -17,9 +17,6 @@ import (
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
-// defaultRetention is how long VACUUM keeps the files of old versions.
-const defaultRetention = 7 * 24 * time.Hour
-
 // declared works out the types of columns that a statement declares.
 func (x execution) declared(declarations []statement.Column) ([]types.Column, error) {
 	columns := make([]types.Column, len(declarations))
@@ -172,7 +169,7 @@ func (x execution) renameColumn(st statement.RenameColumn) error {
 }
 
 func (x execution) vacuum(st statement.Vacuum) error {
-	retain := defaultRetention
+	retain := delta.DefaultRetention
 	if st.RetainHours != nil {
 		retain = time.Duration(*st.RetainHours * float64(time.Hour))
 	}

@@ -88,6 +88,9 @@ func (t *Table) writeCheckpoint(ctx context.Context, conn *duck.Conn, version in
 		quote.File(source), checkpointColumns, quote.String(target))); err != nil {
 		return err
 	}
+	if err := snapshot.WriteChecksum(); err != nil {
+		return err
+	}
 	content, err := os.ReadFile(target)
 	if err != nil {
 		return err

@@ -129,13 +129,13 @@ func (t *Table) Appended(ctx context.Context, conn *duck.Conn, after, upTo int64
 	for version := max(after, -1) + 1; version <= upTo; version++ {
 		actions, err := t.readCommit(ctx, version)
 		if isMissing(err) {
-			return nil, fault.QueryFailed.Errorf("The log of %s no longer has version %d, which the stream has yet to read. Start the stream again with a new checkpoint location.", t.name(), version)
+			return nil, fault.QueryFailed.Errorf("The log of %s no longer has version %d, which the stream has yet to read. Start the stream again with a new checkpoint location, and a new txnAppId, since its batch ids restart.", t.name(), version)
 		} else if err != nil {
 			return nil, err
 		}
 		for _, action := range actions {
 			if action.Remove != nil && action.Remove.DataChange {
-				return nil, fault.QueryFailed.Errorf("Version %d of %s overwrote, updated or deleted rows, and a stream can follow only appends. Start the stream again with a new checkpoint location.", version, t.name())
+				return nil, fault.QueryFailed.Errorf("Version %d of %s overwrote, updated or deleted rows, and a stream can follow only appends. Start the stream again with a new checkpoint location, and a new txnAppId, since its batch ids restart.", version, t.name())
 			}
 			if action.Add != nil && action.Add.DataChange {
 				added = append(added, action.Add)

@@ -9,6 +9,7 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/catalog"
 	"github.com/stillframe-dev/stillframe/internal/expr"
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/quote"
 	"github.com/stillframe-dev/stillframe/internal/source"
 	"github.com/stillframe-dev/stillframe/internal/sparksql"
 	"github.com/stillframe-dev/stillframe/internal/sqlgen"
@@ -53,11 +54,9 @@ func (b binder) query(sql SQL, given map[string]*lineage.Frame) (*lineage.Frame,
 			return nil, err
 		}
 	}
-	inputs := make([]*lineage.Frame, len(query.Tables))
-	for i, table := range query.Tables {
-		if inputs[i], err = b.table(table, named); err != nil {
-			return nil, err
-		}
+	inputs, err := b.tables(query, named)
+	if err != nil {
+		return nil, err
 	}
 	columns, err := b.conn.Describe(b.ctx, sqlgen.Shape(query.Text, inputs))
 	if err != nil {
@@ -68,6 +67,19 @@ func (b binder) query(sql SQL, given map[string]*lineage.Frame) (*lineage.Frame,
 	frame := lineage.NewFrame("sql", step, columns, inputs...)
 	frame.Detail, frame.Volatile = fault.Clip(sql.Text, 2000), query.Volatile
 	return frame, nil
+}
+
+// tables resolves all that a query names, and fills in the current catalog and schema.
+func (b binder) tables(query *sqlguard.Query, named map[string]*lineage.Frame) (inputs []*lineage.Frame, err error) {
+	current := b.session.Options().current()
+	query.Text = strings.NewReplacer(sqlguard.CurrentCatalog, quote.String(current[0]), sqlguard.CurrentSchema, quote.String(current[1])).Replace(query.Text)
+	inputs = make([]*lineage.Frame, len(query.Tables))
+	for i, table := range query.Tables {
+		if inputs[i], err = b.table(table, named); err != nil {
+			return nil, err
+		}
+	}
+	return inputs, nil
 }
 
 // table resolves what a query names: one of its inputs, or else what lookUp finds.
@@ -121,6 +133,7 @@ func (b binder) named(plan *lineage.Plan) (*lineage.Frame, error) {
 // lookUp returns the frame that a name means: a file, a temporary view or table,
 // a global view, or else a table of the warehouse.
 func (b binder) lookUp(name []string, version *int64) (frame *lineage.Frame, err error) {
+	name = withoutSessionSchema(name)
 	format, path, isPath := pathName(name)
 	if len(name) == 1 && strings.ContainsAny(name[0], "./") {
 		path, isPath = name[0], true
@@ -130,6 +143,8 @@ func (b binder) lookUp(name []string, version *int64) (frame *lineage.Frame, err
 		return b.deltaRead([]string{path}, TextOptions{"versionAsOf": strconv.FormatInt(*version, 10)})
 	case isPath:
 		return b.scan(source.Spec{Format: format, Paths: []string{path}, Spark: format != ""})
+	case len(name) > 1 && strings.EqualFold(name[len(name)-2], catalog.InformationSchema):
+		return b.informationSchema(strings.ToLower(name[len(name)-1]))
 	case len(name) == 1:
 		frame, err = b.session.view(name[0])
 	case len(name) == 2 && strings.EqualFold(name[0], catalog.GlobalTemp):

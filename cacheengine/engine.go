@@ -56,6 +56,7 @@ type Engine struct {
 	tier      *tier
 	copies    *copies
 	streams   streams
+	offers    offers
 	globals   globalViews
 
 	// life ends when the engine closes, and with it every session's calls.

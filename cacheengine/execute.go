@@ -156,7 +156,7 @@ func (x execution) dropSchema(st statement.DropSchema) error {
 
 // viewName returns the name of a view, and whether it is written as a global one.
 func viewName(name []string) (_ string, global bool) {
-	if len(name) == 2 && strings.EqualFold(name[0], catalog.GlobalTemp) {
+	if name = withoutSessionSchema(name); len(name) == 2 && strings.EqualFold(name[0], catalog.GlobalTemp) {
 		return name[1], true
 	}
 	return strings.Join(name, "."), false

@@ -42,10 +42,16 @@ func (s *Session) ListTables(schema []string) ([]Listed, error) {
 		}
 	}
 	tables, err := s.tablesOf(name)
+	if name[0] == catalog.System && name[1] == catalog.Session {
+		return tables, err
+	}
 	return append(tables, s.temporaries()...), err
 }
 
 func (s *Session) tablesOf(schema catalog.Name) ([]Listed, error) {
+	if slices.Equal(schema, catalog.Name{catalog.System, catalog.Session}) {
+		return s.temporaries(), nil
+	}
 	tables := []Listed{}
 	if schema[1] == catalog.GlobalTemp {
 		views := &s.engine.globals

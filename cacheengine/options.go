@@ -33,6 +33,10 @@ const (
 	classicMode  = "classic"
 )
 
+var defaultOptions = Options{
+	CacheMode: snapshotMode, CheckpointDir: "/checkpoints", TimeZone: "UTC", Catalog: catalog.DefaultCatalog, Schema: catalog.DefaultSchema,
+}
+
 // SetOptions applies change to the session's options, and returns them.
 func (s *Session) SetOptions(change func(*Options) error) (options Options, err error) {
 	if err := s.required(); err != nil {
@@ -49,7 +53,7 @@ func (s *Session) SetOptions(change func(*Options) error) (options Options, err 
 		if s.graph.Len()+len(s.holds) > 0 && (options.CacheMode != s.options.CacheMode || options.TimeZone != s.options.TimeZone) {
 			return fault.InvalidPlan.Errorf("cacheMode and timeZone are fixed once the session has a frame. Set them first, or open another session.")
 		}
-		if err := s.engine.store.Commit(sessionRecords.Put(s.id, sessionRecord{Opened: s.opened, Options: options})); err != nil {
+		if err := s.engine.store.Commit(sessionRecords.Put(s.id, sessionRecord{Opened: s.opened, Options: options, OfferLapses: s.offerLapses})); err != nil {
 			return err
 		}
 		s.options = options
@@ -60,8 +64,8 @@ func (s *Session) SetOptions(change func(*Options) error) (options Options, err 
 
 // checkOptions refuses bad options, and fills in the defaults.
 func (e *Engine) checkOptions(options *Options, before Options) error {
-	options.CacheMode = cmp.Or(options.CacheMode, snapshotMode)
-	options.TimeZone = cmp.Or(options.TimeZone, "UTC")
+	options.CacheMode = cmp.Or(options.CacheMode, defaultOptions.CacheMode)
+	options.TimeZone = cmp.Or(options.TimeZone, defaultOptions.TimeZone)
 	if options.CacheMode != snapshotMode && options.CacheMode != classicMode {
 		return fault.InvalidPlan.Errorf("%s is not a cacheMode. Use snapshot or classic.", fault.Name(options.CacheMode))
 	}
@@ -78,7 +82,7 @@ func (e *Engine) checkOptions(options *Options, before Options) error {
 			return catalog.NotFound(current)
 		}
 	}
-	if options.CheckpointDir, err = files.Clean(cmp.Or(options.CheckpointDir, "/checkpoints")); err != nil {
+	if options.CheckpointDir, err = files.Clean(cmp.Or(options.CheckpointDir, defaultOptions.CheckpointDir)); err != nil {
 		return err
 	}
 	if _, err := e.root.Resolve(options.CheckpointDir); err != nil {

@@ -19,17 +19,25 @@ func (s *Session) Schema(ctx context.Context, plan *lineage.Plan) (*arrow.Schema
 	if err != nil {
 		return nil, err
 	}
+	return s.ArrowSchema(ctx, frame.Columns)
+}
+
+// ArrowSchema returns the schema that rows of these columns are sent with.
+func (s *Session) ArrowSchema(ctx context.Context, columns []types.Column) (*arrow.Schema, error) {
+	if len(columns) == 0 {
+		return arrow.NewSchema(nil, nil), nil
+	}
 	conn, err := s.conn(false)
 	if err != nil {
 		return nil, err
 	}
 	defer conn.Close()
-	rows, err := conn.Query(ctx, sqlgen.Empty(frame.Columns).Send())
+	rows, err := conn.Query(ctx, sqlgen.Empty(columns).Send())
 	if err != nil {
 		return nil, err
 	}
 	defer rows.Close()
-	return withNames(rows.Schema(), frame.Columns), nil
+	return withNames(rows.Schema(), columns), nil
 }
 
 // withNames gives a query's schema the frame's names, and drops any filler column.
@@ -48,6 +56,11 @@ func (s *Session) Read(ctx context.Context, plan *lineage.Plan, emit func(messag
 	if err != nil {
 		return err
 	}
+	return s.ReadFrame(ctx, frame, emit)
+}
+
+// ReadFrame is Read for a frame that has been bound in this call.
+func (s *Session) ReadFrame(ctx context.Context, frame *lineage.Frame, emit func(messages.Message) error) error {
 	r, err := s.start(ctx, frame)
 	if err != nil {
 		return err

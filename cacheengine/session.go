@@ -11,6 +11,7 @@ import (
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/kv"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
@@ -20,12 +21,13 @@ import (
 // Every verb takes effect at one moment under mu, which gives concurrent calls
 // their order. No query runs under mu.
 type Session struct {
-	engine    *Engine
-	id        string // empty for a call that came with no session
-	opened    time.Time
-	life      context.Context
-	stop      context.CancelCauseFunc
-	tableTurn *semaphore.Weighted // see changingTables
+	engine      *Engine
+	id          string // empty for a call that came with no session
+	offerLapses time.Time
+	opened      time.Time
+	life        context.Context
+	stop        context.CancelCauseFunc
+	tableTurn   *semaphore.Weighted // see changingTables
 
 	mu       sync.Mutex
 	options  Options
@@ -38,7 +40,7 @@ type Session struct {
 
 func (e *Engine) newSession(id string, record sessionRecord) *Session {
 	s := &Session{
-		engine: e, id: id, tableTurn: semaphore.NewWeighted(1), opened: record.Opened, options: record.Options,
+		engine: e, id: id, tableTurn: semaphore.NewWeighted(1), opened: record.Opened, offerLapses: record.OfferLapses, options: record.Options,
 		graph: lineage.NewGraph(e.graphConfig(), id), jobs: map[*lineage.Frame]*job{}, holds: map[string]hold{},
 		lastUsed: e.config.Now(),
 	}
@@ -84,8 +86,12 @@ func (s *Session) endIf(due func() bool) error {
 		if s.life.Err() != nil || !due() {
 			return false, nil
 		}
-		// This one record ends the session. If we crash after it, the next start clears the rest.
-		if err := s.engine.store.Commit(sessionRecords.Delete(s.id)); err != nil {
+		// This one commit ends the session. If we crash after it, the next start clears the rest.
+		changes := []kv.Change{sessionRecords.Delete(s.id)}
+		if s.Offered() {
+			changes = append(changes, s.engine.offers.spend(s.id, s.offerLapses))
+		}
+		if err := s.engine.store.Commit(changes...); err != nil {
 			return false, err
 		}
 		s.stop(errExpired)
@@ -100,6 +106,9 @@ func (s *Session) endIf(due func() bool) error {
 	}
 	return err
 }
+
+// Offered reports whether the session began with an offer, and not with OpenSession.
+func (s *Session) Offered() bool { return !s.offerLapses.IsZero() }
 
 // required refuses a call that would store something but came with no session.
 func (s *Session) required() error {

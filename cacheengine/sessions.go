@@ -21,6 +21,8 @@ var sessionRecords = kv.Table[sessionRecord]("session")
 type sessionRecord struct {
 	Opened  time.Time `json:"opened"`
 	Options Options   `json:"options"`
+	// OfferLapses is set on a session that began with an offer.
+	OfferLapses time.Time `json:"offerLapses,omitzero"`
 }
 
 var errExpired = fault.SessionExpired.Errorf("The session has ended: it was closed, idle for too long, or too old. " +
@@ -42,32 +44,46 @@ type Opened struct {
 
 // OpenSession starts a session. The caller is inside a call (see Enter).
 func (e *Engine) OpenSession(options Options) (Opened, error) {
-	if err := e.checkOptions(&options, Options{}); err != nil {
+	token := rand.Text()
+	s, err := e.startSession(sessionID(token), sessionRecord{Opened: e.config.Now(), Options: options})
+	if err != nil {
 		return Opened{}, err
+	}
+	return Opened{Token: token, ExpiresAt: s.opened.Add(e.config.SessionMaxAge).UTC(), IdleSeconds: e.config.SessionIdle.Seconds()}, nil
+}
+
+func (e *Engine) startSession(id string, record sessionRecord) (*Session, error) {
+	if err := e.checkOptions(&record.Options, Options{}); err != nil {
+		return nil, err
 	}
 	if err := e.snapshots.checkSpace(); err != nil {
-		return Opened{}, err
+		return nil, err
 	}
-	token := rand.Text()
-	record := sessionRecord{Opened: e.config.Now(), Options: options}
-	s := e.newSession(sessionID(token), record)
-
+	s := e.newSession(id, record)
 	e.mu.Lock()
 	full := len(e.sessions) >= e.config.MaxSessions
 	if !full {
+		s.mu.Lock() // so that no other call uses it before its record is durable
+		defer s.mu.Unlock()
 		e.sessions[s.id] = s
 	}
 	e.mu.Unlock()
 	if full {
 		s.stop(errExpired)
-		return Opened{}, fault.LimitExceeded.Errorf("The server has its limit of %d sessions. End those that you no longer need.", e.config.MaxSessions)
+		return nil, fault.LimitExceeded.Errorf("The server has its limit of %d sessions. End those that you no longer need.", e.config.MaxSessions)
 	}
 	if err := e.store.Commit(sessionRecords.Put(s.id, record)); err != nil {
 		s.stop(errExpired)
-		e.forget(s)
-		return Opened{}, err
+		e.work.Go(func() { e.forget(s) }) // which takes a lock that comes before the session's
+		return nil, err
 	}
-	return Opened{Token: token, ExpiresAt: record.Opened.Add(e.config.SessionMaxAge).UTC(), IdleSeconds: e.config.SessionIdle.Seconds()}, nil
+	return s, nil
+}
+
+func (e *Engine) find(id string) *Session {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.sessions[id]
 }
 
 func (e *Engine) forget(s *Session) {
@@ -89,12 +105,18 @@ func (e *Engine) Enter(ctx context.Context, token string) (_ context.Context, _ 
 	s := e.sessions[sessionID(token)]
 	e.mu.Unlock()
 
+	var err error
 	if token == "" {
-		s = e.newSession("", sessionRecord{Opened: e.config.Now()})
+		s = e.newSession("", sessionRecord{Opened: e.config.Now(), Options: defaultOptions})
+	} else if s == nil {
+		s, err = e.takeUp(token)
 	}
-	if s == nil || !s.enter() {
+	if err == nil && !s.enter() {
+		err = errExpired
+	}
+	if err != nil {
 		e.work.Done()
-		return nil, nil, nil, errExpired
+		return nil, nil, nil, err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	unlink := context.AfterFunc(s.life, func() { cancel(context.Cause(s.life)) })
@@ -113,11 +135,15 @@ func (e *Engine) expireSessions() {
 	for _, s := range sessions {
 		s.endIfDue()
 	}
+	e.logError("forget lapsed offers", e.offers.forgetLapsed(e.store, e.config.Now()))
 }
 
 // restoreSessions loads what the last run left, and returns its snapshots. Idle
 // time starts again, since no client could reach a server that was down.
 func (e *Engine) restoreSessions() ([]*lineage.Snapshot, error) {
+	if err := e.offers.restore(e.store); err != nil {
+		return nil, err
+	}
 	graphs := map[string]*lineage.Graph{}
 	if err := sessionRecords.Scan(e.store, "", func(id string, record sessionRecord) error {
 		e.sessions[id] = e.newSession(id, record)

@@ -69,8 +69,8 @@ func (x execution) createTable(st statement.CreateTable) (int64, error) {
 }
 
 func (x execution) dropTable(st statement.DropTable) error {
-	if x.session.isTemporary(st.Name) {
-		return x.session.dropTemporary(x.ctx, st.Name[0])
+	if name := withoutSessionSchema(st.Name); x.session.isTemporary(name) {
+		return x.session.dropTemporary(x.ctx, name[0])
 	}
 	name, err := x.session.qualify(st.Name, 3)
 	if err != nil {

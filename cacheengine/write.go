@@ -143,7 +143,7 @@ func (s *Session) insert(ctx context.Context, name []string, frame *lineage.Fram
 	if w.Mode != modeOverwrite {
 		w.Mode = modeAppend
 	}
-	if s.isTemporary(name) {
+	if name = withoutSessionSchema(name); s.isTemporary(name) {
 		rows, err := s.insertTemporary(ctx, name[0], frame, w.ByPosition, w.Mode == modeOverwrite, progress)
 		return Written{Rows: rows}, err
 	}

@@ -61,15 +61,29 @@ func (s *service) ListActions(_ *flight.Empty, stream flight.FlightService_ListA
 			return err
 		}
 	}
+	for _, a := range sqlActions {
+		if err := stream.Send(&flight.ActionType{Type: a.name, Description: a.description}); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
 func (s *service) DoAction(call *flight.Action, stream flight.FlightService_DoActionServer) error {
-	token := header(stream.Context(), sessionHeader)
+	if at := slices.IndexFunc(sqlActions, func(a sqlAction) bool { return a.name == call.Type }); at >= 0 {
+		return s.call(stream.Context(), s.driverToken(stream.Context(), sqlActions[at].stores), func(ctx context.Context, session *cacheengine.Session) error {
+			result, err := sqlActions[at].run(ctx, session, call.Body)
+			if err != nil || result == nil {
+				return err
+			}
+			return stream.Send(&flight.Result{Body: result})
+		})
+	}
+	token := tokenOf(stream.Context())
 	if call.Type == "openSession" {
 		token = "" // a client may still carry the token of a session that has ended
 	}
-	return s.callAs(stream.Context(), token, func(ctx context.Context, session *cacheengine.Session) error {
+	return s.call(stream.Context(), token, func(ctx context.Context, session *cacheengine.Session) error {
 		at := slices.IndexFunc(actions, func(a action) bool { return a.name == call.Type })
 		if at < 0 {
 			return fault.InvalidPlan.Errorf("%s is not an action. ListActions names them all.", fault.Name(call.Type))

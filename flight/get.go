@@ -3,8 +3,8 @@ package flight
 import (
 	"context"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/flight"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/stillframe-dev/stillframe/cacheengine"
 	"github.com/stillframe-dev/stillframe/internal/fault"
@@ -19,41 +19,62 @@ func command(descriptor *flight.FlightDescriptor) (*lineage.Plan, error) {
 	return lineage.ParsePlan(descriptor.Cmd)
 }
 
-func (s *service) GetSchema(ctx context.Context, descriptor *flight.FlightDescriptor) (*flight.SchemaResult, error) {
-	result := &flight.SchemaResult{}
-	return result, s.call(ctx, func(ctx context.Context, session *cacheengine.Session) error {
+func (s *service) planSchema(ctx context.Context, descriptor *flight.FlightDescriptor) (schema *arrow.Schema, err error) {
+	err = s.call(ctx, tokenOf(ctx), func(ctx context.Context, session *cacheengine.Session) error {
 		plan, err := command(descriptor)
-		if err != nil {
-			return err
-		}
-		schema, err := session.Schema(ctx, plan)
 		if err == nil {
-			result.Schema = flight.SerializeSchema(schema, memory.DefaultAllocator)
+			schema, err = session.Schema(ctx, plan)
 		}
 		return err
 	})
+	return schema, err
 }
 
-// GetFlightInfo runs nothing. Its one ticket is the plan itself.
-func (s *service) GetFlightInfo(ctx context.Context, descriptor *flight.FlightDescriptor) (*flight.FlightInfo, error) {
-	schema, err := s.GetSchema(ctx, descriptor)
+func (s *service) GetSchema(ctx context.Context, descriptor *flight.FlightDescriptor) (_ *flight.SchemaResult, err error) {
+	var schema *arrow.Schema
+	if command := sqlCommand(descriptor.GetCmd()); command != nil {
+		schema, err = s.sqlSchema(ctx, command)
+	} else {
+		schema, err = s.planSchema(ctx, descriptor)
+	}
 	if err != nil {
 		return nil, err
 	}
+	return &flight.SchemaResult{Schema: serialize(schema)}, nil
+}
+
+// GetFlightInfo does not run a plan. Its one ticket is the plan itself.
+func (s *service) GetFlightInfo(ctx context.Context, descriptor *flight.FlightDescriptor) (*flight.FlightInfo, error) {
+	if command := sqlCommand(descriptor.GetCmd()); command != nil {
+		return s.sqlFlightInfo(ctx, descriptor, command)
+	}
+	schema, err := s.planSchema(ctx, descriptor)
+	if err != nil {
+		return nil, err
+	}
+	return flightInfo(descriptor, schema, descriptor.Cmd), nil
+}
+
+// flightInfo has one endpoint, since JDBC does not keep several in order.
+func flightInfo(descriptor *flight.FlightDescriptor, schema *arrow.Schema, ticket []byte) *flight.FlightInfo {
 	return &flight.FlightInfo{
-		Schema: schema.Schema, FlightDescriptor: descriptor, TotalRecords: -1, TotalBytes: -1, Ordered: true,
-		Endpoint: []*flight.FlightEndpoint{{Ticket: &flight.Ticket{Ticket: descriptor.Cmd}}},
-	}, nil
+		Schema: serialize(schema), FlightDescriptor: descriptor, TotalRecords: -1, TotalBytes: -1, Ordered: true,
+		Endpoint: []*flight.FlightEndpoint{{Ticket: &flight.Ticket{Ticket: ticket}}},
+	}
 }
 
 func (s *service) DoGet(ticket *flight.Ticket, stream flight.FlightService_DoGetServer) error {
-	return s.stream(stream.Context(), func(ctx context.Context, session *cacheengine.Session, wait waiter) error {
+	return s.stream(stream.Context(), tokenOf(stream.Context()), func(ctx context.Context, session *cacheengine.Session, wait waiter) error {
+		emit := func(message messages.Message) error {
+			return wait(func() error { return stream.SendMsg(message) })
+		}
+		if command := sqlCommand(ticket.GetTicket()); command != nil {
+			return sqlGet(ctx, session, command, emit)
+		}
 		plan, err := lineage.ParsePlan(ticket.GetTicket())
 		if err != nil {
 			return err
 		}
-		return session.Read(ctx, plan, func(message messages.Message) error {
-			return wait(func() error { return stream.SendMsg(message) })
-		})
+		return session.Read(ctx, plan, emit)
 	})
 }

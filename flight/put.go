@@ -13,32 +13,23 @@ import (
 )
 
 func (s *service) DoPut(stream flight.FlightService_DoPutServer) error {
-	return s.stream(stream.Context(), func(ctx context.Context, session *cacheengine.Session, wait waiter) error {
-		in := &incoming{stream: stream, wait: wait}
-		descriptor, err := in.descriptor()
-		if err != nil {
-			return err
+	// The first message has the descriptor, and may have the schema as well.
+	first, err := stream.Recv()
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	token, command := tokenOf(stream.Context()), sqlCommand(first.GetFlightDescriptor().GetCmd())
+	if command != nil {
+		token = s.driverToken(stream.Context(), true)
+	}
+	return s.stream(stream.Context(), token, func(ctx context.Context, session *cacheengine.Session, wait waiter) (err error) {
+		in := &incoming{stream: stream, wait: wait, ahead: first}
+		var result []byte
+		if command != nil {
+			result, err = sqlPut(ctx, session, command, in)
+		} else {
+			result, err = upload(ctx, session, first.GetFlightDescriptor(), in)
 		}
-		plan, err := command(descriptor)
-		if err != nil {
-			return err
-		}
-		if plan.Op != "upload" {
-			return fault.InvalidPlan.Errorf(`The command of DoPut must be {"op": "upload"}.`)
-		}
-		if err := plan.Decode(&struct{}{}); err != nil {
-			return err
-		}
-		batches, err := flight.NewRecordReader(in)
-		if err != nil {
-			return cacheengine.BrokenUpload(err)
-		}
-		defer batches.Release()
-		frame, err := session.Upload(ctx, batches)
-		if err != nil {
-			return err
-		}
-		result, err := json.Marshal(defined(frame))
 		if err != nil {
 			return err
 		}
@@ -46,35 +37,48 @@ func (s *service) DoPut(stream flight.FlightService_DoPutServer) error {
 	})
 }
 
+func upload(ctx context.Context, session *cacheengine.Session, descriptor *flight.FlightDescriptor, in *incoming) ([]byte, error) {
+	plan, err := command(descriptor)
+	if err != nil {
+		return nil, err
+	}
+	if plan.Op != "upload" {
+		return nil, fault.InvalidPlan.Errorf(`The command of DoPut must be {"op": "upload"}.`)
+	}
+	if err := plan.Decode(&struct{}{}); err != nil {
+		return nil, err
+	}
+	batches, err := in.batches()
+	if err != nil {
+		return nil, cacheengine.BrokenUpload(err)
+	}
+	defer batches.Release()
+	frame, err := session.Upload(ctx, batches)
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(defined(frame))
+}
+
 // incoming gives the messages of a DoPut that hold Arrow data.
 type incoming struct {
 	stream flight.FlightService_DoPutServer
 	wait   waiter
-	first  *flight.FlightData
+	ahead  *flight.FlightData // received, and not yet given
 }
 
-// descriptor reads the first message, which may hold the schema as well.
-func (in *incoming) descriptor() (*flight.FlightDescriptor, error) {
-	first, err := in.next()
-	if err != nil && !errors.Is(err, io.EOF) {
+// batches returns a reader of the data, or io.EOF if there is not even a schema.
+func (in *incoming) batches() (_ *flight.Reader, err error) {
+	if in.ahead, err = in.Recv(); err != nil {
 		return nil, err
 	}
-	in.first = first
-	return first.GetFlightDescriptor(), nil
+	return flight.NewRecordReader(in)
 }
 
-func (in *incoming) next() (data *flight.FlightData, err error) {
-	if data, in.first = in.first, nil; data != nil {
-		return data, nil
+func (in *incoming) Recv() (data *flight.FlightData, err error) {
+	data, in.ahead = in.ahead, nil
+	for err == nil && len(data.GetDataHeader())+len(data.GetDataBody()) == 0 {
+		err = in.wait(func() (err error) { data, err = in.stream.Recv(); return err })
 	}
-	err = in.wait(func() (err error) { data, err = in.stream.Recv(); return err })
 	return data, err
-}
-
-func (in *incoming) Recv() (*flight.FlightData, error) {
-	for {
-		if data, err := in.next(); err != nil || len(data.DataHeader)+len(data.DataBody) > 0 {
-			return data, err
-		}
-	}
 }

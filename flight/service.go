@@ -9,7 +9,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/keepalive"
-	"google.golang.org/grpc/metadata"
 
 	"github.com/stillframe-dev/stillframe/cacheengine"
 	"github.com/stillframe-dev/stillframe/internal/fault"
@@ -56,12 +55,8 @@ func NewServer(engine *cacheengine.Engine, config Config) *grpc.Server {
 
 type handler func(context.Context, *cacheengine.Session) error
 
-// call runs a handler in the caller's session, and turns its error into a status.
-func (s *service) call(ctx context.Context, handle handler) error {
-	return s.callAs(ctx, header(ctx, sessionHeader), handle)
-}
-
-func (s *service) callAs(ctx context.Context, token string, handle handler) error {
+// call runs a handler in the session that has the token, and turns its error into a status.
+func (s *service) call(ctx context.Context, token string, handle handler) error {
 	return s.status(fault.Catch(func() error {
 		if err := s.checkProtocol(header(ctx, protocolHeader)); err != nil {
 			return err
@@ -73,13 +68,6 @@ func (s *service) callAs(ctx context.Context, token string, handle handler) erro
 		defer leave()
 		return handle(ctx, session)
 	}))
-}
-
-func header(ctx context.Context, name string) string {
-	if values := metadata.ValueFromIncomingContext(ctx, name); len(values) > 0 {
-		return values[0]
-	}
-	return ""
 }
 
 func (s *service) checkProtocol(announced string) error {
@@ -102,14 +90,14 @@ type waiter func(step func() error) error
 // stream is call for a handler that waits for its client. gRPC ends such a wait
 // only when the method returns, so the handler runs in a goroutine of its own,
 // and the method returns without it once the client stalls or the session ends.
-func (s *service) stream(ctx context.Context, handle func(context.Context, *cacheengine.Session, waiter) error) error {
+func (s *service) stream(ctx context.Context, token string, handle func(context.Context, *cacheengine.Session, waiter) error) error {
 	outcome := make(chan error, 3)
 	stalled := time.AfterFunc(s.Stall, func() {
 		outcome <- s.status(fault.LimitExceeded.Errorf("The client left the stream waiting for %s, so the server ended it. Start it again, and keep up with it.", s.Stall))
 	})
 	stalled.Stop()
 	go func() {
-		outcome <- s.call(ctx, func(ctx context.Context, session *cacheengine.Session) error {
+		outcome <- s.call(ctx, token, func(ctx context.Context, session *cacheengine.Session) error {
 			defer context.AfterFunc(ctx, func() { outcome <- s.status(context.Cause(ctx)) })()
 			return handle(ctx, session, func(step func() error) error {
 				stalled.Reset(s.Stall)

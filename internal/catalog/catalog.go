@@ -24,6 +24,8 @@ import (
 const (
 	DefaultCatalog    = "main"
 	DefaultSchema     = "default"
+	System            = "system"
+	Session           = "session"
 	GlobalTemp        = "global_temp"
 	InformationSchema = "information_schema"
 )
@@ -124,8 +126,8 @@ func (c *Catalog) List(parent Name) ([]Name, error) {
 
 // CreateSchema makes a schema, and its catalog, unless it exists.
 func (c *Catalog) CreateSchema(name Name) error {
-	if name[1] == GlobalTemp || name[1] == InformationSchema {
-		return fault.InvalidPlan.Errorf("The schema %s is the server's own, and cannot hold tables.", fault.Name(name[1]))
+	if name[0] == System || name[1] == GlobalTemp || name[1] == InformationSchema {
+		return fault.InvalidPlan.Errorf("The schema %s is the server's own, and cannot hold tables.", fault.Name(name.String()))
 	}
 	return files.MakeDirs(c.Dir(name))
 }

@@ -89,6 +89,26 @@ func (c *Conn) Describe(ctx context.Context, sql string) ([]types.Column, error)
 	return columns, nil
 }
 
+// Parameters returns a query's parameters, in order. One whose type cannot be
+// worked out has the NULL type.
+func (c *Conn) Parameters(ctx context.Context, sql string) ([]types.Column, error) {
+	defer c.watch(ctx)()
+	statement, err := c.prepare(ctx, sql)
+	if err != nil {
+		return nil, err
+	}
+	defer bindings.DestroyPrepare(&statement)
+	parameters := make([]types.Column, bindings.NParams(statement))
+	for i := range parameters {
+		at := bindings.IdxT(i + 1)
+		parameters[i].Name = bindings.ParameterName(statement, at)
+		if parameters[i].Type, err = takeType(bindings.ParamLogicalType(statement, at)); err != nil {
+			parameters[i].Type = types.Of(types.Null)
+		}
+	}
+	return parameters, nil
+}
+
 // Exec runs a statement to its end, and returns the number of rows that it wrote.
 func (c *Conn) Exec(ctx context.Context, sql string) (int64, error) {
 	defer c.watch(ctx)()

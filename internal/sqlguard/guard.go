@@ -42,17 +42,32 @@ func Resolve(ctx context.Context, conn *duck.Conn, sql string, params Params) (*
 
 // Check is Resolve for a query that is already parsed. It changes the tree.
 func Check(ctx context.Context, conn *duck.Conn, tree Node, params Params) (*Query, error) {
-	g := &guard{ctx: ctx, conn: conn, params: params, usedParams: map[string]bool{}, marker: "m" + strings.ToLower(rand.Text())}
+	return (&guard{ctx: ctx, conn: conn, params: params}).check(tree)
+}
+
+// ResolveUnbound is Resolve, but leaves the parameters in, to be described.
+func ResolveUnbound(ctx context.Context, conn *duck.Conn, sql string) (*Query, error) {
+	tree, err := Parse(ctx, conn, sql)
+	if err != nil {
+		return nil, err
+	}
+	return (&guard{ctx: ctx, conn: conn, unbound: true}).check(tree)
+}
+
+func (g *guard) check(tree Node) (*Query, error) {
+	g.usedParams, g.marker = map[string]bool{}, "m"+strings.ToLower(rand.Text())
 	if err := g.walk(tree, scope{named: true}); err != nil {
 		return nil, err
 	}
-	if len(g.usedParams) < len(params) {
-		return nil, fault.InvalidPlan.Errorf("The query uses %d parameters, and %d were given.", len(g.usedParams), len(params))
+	for name, param := range g.params {
+		if !g.usedParams[name] && !param.Optional {
+			return nil, fault.InvalidPlan.Errorf("The query uses %d parameters, and %d were given.", len(g.usedParams), len(g.params))
+		}
 	}
 	for _, column := range g.longNames {
 		g.shorten(column)
 	}
-	text, err := format(ctx, conn, tree)
+	text, err := format(g.ctx, g.conn, tree)
 	if err != nil {
 		return nil, err
 	}
@@ -73,6 +88,7 @@ type guard struct {
 	ctx        context.Context
 	conn       *duck.Conn
 	params     Params
+	unbound    bool
 	usedParams map[string]bool
 	query      Query
 	ctes       int
@@ -167,8 +183,11 @@ func (g *guard) expression(node Node, in scope) error {
 		return fault.PermissionDenied.Errorf("The function %s reaches outside the query, and is not available.", fault.Name(node.Function()))
 	case class == "PARAMETER":
 		param, err := g.param(node)
-		node.Become(Node{"class": "COLUMN_REF", "type": "COLUMN_REF", "column_names": []any{g.mark(param.SQL)}}, "alias")
+		g.replace(node, param.SQL)
 		return err
+	case current(node) != "":
+		g.replace(node, current(node))
+		return nil
 	case class == "COLUMN_REF" && len(node.Texts("column_names")) > 2:
 		g.longNames = append(g.longNames, node)
 	case class == "COLLATE":
@@ -176,6 +195,32 @@ func (g *guard) expression(node Node, in scope) error {
 	}
 	in.named = false
 	return g.children(node, in)
+}
+
+// replace puts text in place of an expression.
+func (g *guard) replace(node Node, text string) {
+	node.Become(Node{"class": "COLUMN_REF", "type": "COLUMN_REF", "column_names": []any{g.mark(text)}}, "alias")
+}
+
+// The gaps in a Query's text for the names of the session's catalog and schema.
+var (
+	CurrentCatalog = sqltext.Gap("catalog")
+	CurrentSchema  = sqltext.Gap("schema")
+)
+
+// current returns the gap that an expression stands for, if it asks for one of those.
+func current(node Node) string {
+	name := node.Function()
+	if names := node.Texts("column_names"); len(names) == 1 {
+		name = strings.ToLower(names[0])
+	}
+	switch {
+	case name == "current_schema":
+		return CurrentSchema
+	case name == "current_catalog", node.Function() == "current_database":
+		return CurrentCatalog
+	}
+	return ""
 }
 
 func (g *guard) queryNode(node Node, in scope) error {
@@ -230,7 +275,7 @@ func (g *guard) keepNames(columns []Node) error {
 }
 
 func isRewritten(node Node) bool {
-	return node.Text("class") == "PARAMETER" || node.Text("class") == "SUBQUERY"
+	return node.Text("class") == "PARAMETER" || node.Text("class") == "SUBQUERY" || current(node) != ""
 }
 
 // Expands reports whether an expression stands for several columns, by * or COLUMNS.

@@ -17,6 +17,8 @@ type Param struct {
 	SQL string
 	// Text is the value for where a path or an option is wanted.
 	Text string
+	// Optional is set if the query need not use it, as when it has two names.
+	Optional bool
 }
 
 // Params holds parameters by their name in lower case, or by their position from "1".
@@ -49,6 +51,8 @@ func (p *Params) UnmarshalJSON(data []byte) error {
 	}
 	return nil
 }
+
+var plainName = regexp.MustCompile(`^\w+$`)
 
 var plainType = regexp.MustCompile(`^[A-Za-z_]+(\(\d+, ?\d+\))?$`)
 
@@ -93,6 +97,12 @@ func paramOf(value any) (Param, error) {
 
 func (g *guard) param(node Node) (Param, error) {
 	name := strings.ToLower(node.Text("identifier"))
+	if g.unbound {
+		if !plainName.MatchString(name) {
+			return Param{}, fault.InvalidPlan.Errorf("%s cannot name a parameter.", fault.Name(name))
+		}
+		return Param{SQL: "$" + name}, nil
+	}
 	param, ok := g.params[name]
 	if !ok {
 		return Param{}, fault.InvalidPlan.Errorf("The query's parameter %s was given no value.", fault.Name("$"+name))

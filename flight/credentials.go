@@ -1,0 +1,85 @@
+package flight
+
+import (
+	"context"
+	"net/http"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow/flight"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/metadata"
+
+	"github.com/stillframe-dev/stillframe/cacheengine"
+)
+
+const sessionCookie = "stillframe_session"
+
+func header(ctx context.Context, name string) string {
+	if values := metadata.ValueFromIncomingContext(ctx, name); len(values) > 0 {
+		return values[0]
+	}
+	return ""
+}
+
+// authorization returns the credentials that a call carries under a scheme, such as Bearer.
+func authorization(ctx context.Context, scheme string) string {
+	for _, value := range metadata.ValueFromIncomingContext(ctx, "authorization") {
+		if given, credentials, _ := strings.Cut(value, " "); strings.EqualFold(given, scheme) {
+			return strings.TrimSpace(credentials)
+		}
+	}
+	return ""
+}
+
+// tokenOf returns the session token of a call. Our clients send it in our header,
+// ADBC as a bearer token, and JDBC as a cookie.
+func tokenOf(ctx context.Context) string {
+	if token := header(ctx, sessionHeader); token != "" {
+		return token
+	}
+	if token := authorization(ctx, "Bearer"); token != "" {
+		return token
+	}
+	request := http.Request{Header: http.Header{"Cookie": metadata.ValueFromIncomingContext(ctx, "cookie")}}
+	if cookie, err := request.Cookie(sessionCookie); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
+
+// offer gives a driver a token in both of the ways that drivers take one. It must
+// be in the headers: they do not all read trailers.
+func offer(ctx context.Context, token string) {
+	// This fails only once headers have been sent, or the call has ended.
+	_ = grpc.SetHeader(ctx, metadata.Pairs("authorization", "Bearer "+token, "set-cookie", sessionCookie+"="+token))
+}
+
+// driverToken returns the token to run a Flight SQL call under. A call that has
+// none is offered one, and runs under it only if it is going to store something.
+func (s *service) driverToken(ctx context.Context, stores bool) string {
+	if token := tokenOf(ctx); token != "" {
+		return token
+	}
+	token := s.engine.Offer()
+	if offer(ctx, token); !stores {
+		return ""
+	}
+	return token
+}
+
+// Handshake is a driver's login. Each login is a new session, unless it names one to join.
+func (s *service) Handshake(stream flight.FlightService_HandshakeServer) error {
+	ctx := stream.Context()
+	joined := header(ctx, sessionHeader)
+	if joined == "" {
+		joined = authorization(ctx, "Bearer")
+	}
+	return s.call(ctx, joined, func(context.Context, *cacheengine.Session) error {
+		token := joined
+		if token == "" {
+			token = s.engine.Offer()
+		}
+		offer(ctx, token)
+		return stream.Send(&flight.HandshakeResponse{})
+	})
+}

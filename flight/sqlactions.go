@@ -1,0 +1,111 @@
+package flight
+
+import (
+	"context"
+	"encoding/json"
+	"strconv"
+
+	"github.com/apache/arrow-go/v18/arrow/flight"
+	pb "github.com/apache/arrow-go/v18/arrow/flight/gen/flight"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/stillframe-dev/stillframe/cacheengine"
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// sqlAction is an action of Flight SQL, whose body and result are protobuf messages.
+type sqlAction struct {
+	name, description string
+	stores            bool
+	run               func(ctx context.Context, session *cacheengine.Session, body []byte) ([]byte, error)
+}
+
+var sqlActions = []sqlAction{
+	{"CreatePreparedStatement", "Flight SQL: describe a statement and its parameters.", false, prepare},
+	{"ClosePreparedStatement", "Flight SQL: does nothing, since the server keeps nothing for a statement.", false, reply(nil)},
+	{"CancelFlightInfo", "Flight SQL: nothing runs between calls. To cancel, end the call.", false, reply(&pb.CancelFlightInfoResult{Status: pb.CancelStatus_CANCEL_STATUS_NOT_CANCELLABLE})},
+	{"GetSessionOptions", "Flight SQL: the session's options.", false, getSessionOptions},
+	{"SetSessionOptions", "Flight SQL: change options of the session.", true, setSessionOptions},
+	{"CloseSession", "Flight SQL: end the session.", false, closeSession},
+}
+
+func reply(result proto.Message) func(context.Context, *cacheengine.Session, []byte) ([]byte, error) {
+	return func(context.Context, *cacheengine.Session, []byte) ([]byte, error) { return proto.Marshal(result) }
+}
+
+func prepare(ctx context.Context, session *cacheengine.Session, body []byte) ([]byte, error) {
+	request, ok := sqlCommand(body).(*pb.ActionCreatePreparedStatementRequest)
+	if !ok {
+		return nil, fault.InvalidPlan.Errorf("The body of CreatePreparedStatement is not its Flight SQL request.")
+	}
+	h, _, err := handleOf(request)
+	if err != nil {
+		return nil, err
+	}
+	prepared, err := session.Prepare(ctx, h.SQL)
+	if err != nil {
+		return nil, err
+	}
+	columns, err := session.ArrowSchema(ctx, prepared.Columns)
+	if err != nil {
+		return nil, err
+	}
+	parameters, err := session.ArrowSchema(ctx, prepared.Parameters)
+	if err != nil {
+		return nil, err
+	}
+	return pack(&pb.ActionCreatePreparedStatementResult{
+		PreparedStatementHandle: h.encode(), DatasetSchema: serialize(columns), ParameterSchema: serialize(parameters),
+	})
+}
+
+func getSessionOptions(_ context.Context, session *cacheengine.Session, _ []byte) ([]byte, error) {
+	var options map[string]any
+	encoded, err := json.Marshal(session.Options())
+	if err == nil {
+		err = json.Unmarshal(encoded, &options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	values, err := flight.NewSessionOptionValues(options)
+	if err != nil {
+		return nil, err
+	}
+	return proto.Marshal(&pb.GetSessionOptionsResult{SessionOptions: values})
+}
+
+// setSessionOptions sets all of the options or none. A driver shows an error's
+// text, and not that of the result's list of failures.
+func setSessionOptions(_ context.Context, session *cacheengine.Session, body []byte) ([]byte, error) {
+	var request pb.SetSessionOptionsRequest
+	if proto.Unmarshal(body, &request) != nil {
+		return nil, fault.InvalidPlan.Errorf("The body of SetSessionOptions is not its Flight SQL request.")
+	}
+	changes := object{}
+	for name, value := range request.SessionOptions {
+		text := value.GetStringValue() // an option with no value goes back to its default
+		if changes[name] = text; name == "strict" {
+			asText, _ := strconv.ParseBool(text)
+			changes[name] = asText || value.GetBoolValue()
+		}
+	}
+	encoded, err := json.Marshal(changes)
+	if err != nil {
+		return nil, err
+	}
+	_, err = session.SetOptions(func(options *cacheengine.Options) error { return lineage.DecodeJSON(encoded, options, "options") })
+	return []byte{}, err
+}
+
+// closeSession leaves alone a session that the connection only joined, by our
+// header: ADBC sends CloseSession whenever it disconnects.
+func closeSession(ctx context.Context, session *cacheengine.Session, _ []byte) ([]byte, error) {
+	if session.Offered() && header(ctx, sessionHeader) == "" {
+		if err := session.End(); err != nil {
+			return nil, err
+		}
+	}
+	return proto.Marshal(&pb.CloseSessionResult{Status: pb.CloseSessionResult_CLOSED})
+}

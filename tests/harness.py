@@ -1,4 +1,4 @@
-"""The built server as a process, and a session that uses nothing but pyarrow.flight."""
+"""The built server as a process, a session that uses nothing but pyarrow.flight, and SQL scripts."""
 
 import json
 import re
@@ -84,3 +84,14 @@ def read(path):
 
 def sql(query, *params, **inputs):
     return {"op": "sql", "query": query, "inputs": inputs, "params": params}
+
+
+def statement_script(name):
+    """The steps of a script in testdata/statements that has only `sql` steps, as (statement, expected)."""
+    steps = []
+    for block in (ROOT / "testdata/statements" / name).read_text().strip().split("\n\n"):
+        verb, *lines = (line for line in block.splitlines() if not line.startswith("#"))
+        assert verb == "sql", f"{name} has a step that is not SQL: {verb}"
+        rule = lines.index("----")
+        steps.append(("\n".join(lines[:rule]), "\n".join(lines[rule + 1 :])))
+    return steps

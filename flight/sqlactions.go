@@ -85,11 +85,7 @@ func setSessionOptions(_ context.Context, session *cacheengine.Session, body []b
 	}
 	changes := object{}
 	for name, value := range request.SessionOptions {
-		text := value.GetStringValue() // an option with no value goes back to its default
-		if changes[name] = text; name == "strict" {
-			asText, _ := strconv.ParseBool(text)
-			changes[name] = asText || value.GetBoolValue()
-		}
+		changes[name] = optionValue(name, value)
 	}
 	encoded, err := json.Marshal(changes)
 	if err != nil {
@@ -97,6 +93,26 @@ func setSessionOptions(_ context.Context, session *cacheengine.Session, body []b
 	}
 	_, err = session.SetOptions(func(options *cacheengine.Options) error { return lineage.DecodeJSON(encoded, options, "options") })
 	return []byte{}, err
+}
+
+// optionValue returns an option as JSON has it. One of the wrong type stays wrong, and so is refused.
+func optionValue(name string, option *pb.SessionOptionValue) any {
+	switch value := option.GetOptionValue().(type) {
+	case nil: // back to the default
+		if name == "strict" {
+			return false
+		}
+		return ""
+	case *pb.SessionOptionValue_BoolValue:
+		return value.BoolValue
+	case *pb.SessionOptionValue_StringValue:
+		// Connection strings have only text.
+		if flag, err := strconv.ParseBool(value.StringValue); err == nil && name == "strict" {
+			return flag
+		}
+		return value.StringValue
+	}
+	return option.GetInt64Value() // no option is a number or a list
 }
 
 // closeSession leaves alone a session that the connection only joined, by our

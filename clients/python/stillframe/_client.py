@@ -30,7 +30,8 @@ class Client:
     def __init__(self, url: str, options: dict[str, Any]) -> None:
         self._line = line = _Line(url)
         opened = line.act("openSession", {"options": options})
-        line.join(opened["session"])
+        self.token: str = opened["session"]
+        line.join(self.token)
         self._readers = ThreadPoolExecutor(thread_name_prefix="stillframe-read")
         keeper = threading.Thread(
             target=line.keep, args=(opened["idleSeconds"] / 4,), name="stillframe-keep-alive", daemon=True

@@ -117,6 +117,11 @@ class SparkSession:
     def is_stopped(self) -> bool:
         return self._client.closed
 
+    @property
+    def token(self) -> str:
+        """The secret by which a Flight SQL connection joins this session."""
+        return self._client.token
+
     def __enter__(self) -> Self:
         return self
 

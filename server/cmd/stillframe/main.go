@@ -1,4 +1,4 @@
-// Command stillframe is the Stillframe server.
+// Command stillframe is the Stillframe server, and its SQL shell.
 package main
 
 import (
@@ -6,21 +6,17 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/alecthomas/kong"
 )
 
 type commandLine struct {
 	Serve serveCommand `cmd:"" help:"Run the server."`
+	SQL   sqlCommand   `cmd:"" name:"sql" help:"Run SQL on a server, from a terminal or from scripts."`
 }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx, os.Args[1:], os.Stdout)
-	stop()
-	if err != nil {
+	if err := run(context.Background(), os.Args[1:], os.Stdout); err != nil {
 		fmt.Fprintln(os.Stderr, "stillframe:", err)
 		os.Exit(1)
 	}
@@ -40,6 +36,7 @@ func parse(args []string, into *commandLine) (*kong.Context, error) {
 	parser, err := kong.New(into,
 		kong.Name("stillframe"),
 		kong.Description("An Arrow Flight server that freezes query results as snapshots."),
+		kong.WithHyphenPrefixedParameters(true), // a statement may begin with a comment, and a token with a hyphen
 		kong.DefaultEnvars("STILLFRAME"),
 	)
 	if err != nil {

@@ -16,6 +16,7 @@ import pyarrow as pa
 from deltalake import DeltaTable, QueryBuilder, write_deltalake
 from pyarrow import dataset, flight
 
+import tpch_peers
 from processes import Server, peak_bytes
 from spark_peers import Sail, Spark
 from workload import SQL, Engine, Sample, Samples, Settings, Warehouse, connect_duckdb, digest, timed_reads
@@ -28,6 +29,9 @@ ROOT = HERE.parents[1]
 class Result:
     samples: Samples
     peak: int  # resident bytes of the process that holds the data
+
+    def __or__(self, other: "Result") -> "Result":
+        return Result(self.samples | other.samples, max(self.peak, other.peak))
 
 
 class StillframeFlight(Engine, Warehouse):
@@ -122,18 +126,20 @@ def scratch(settings: Settings) -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(dir=settings.tables.parent)
 
 
+def serve(settings: Settings, data: str | Path) -> Server:
+    flags = ["--listen", "127.0.0.1:0", "--http", "off", "--memory", settings.memory]
+    return Server(ROOT / "bin/stillframe", "serve", *flags, "--data", data, "--files", settings.tables)
+
+
 @contextmanager
 def stillframe_server(settings: Settings) -> Iterator[Server]:
-    with scratch(settings) as data:
-        flags = ["--listen", "127.0.0.1:0", "--http", "off", "--memory", settings.memory, "--data", data]
-        with Server(ROOT / "bin/stillframe", "serve", *flags, "--files", settings.tables) as server:
-            yield server
+    with scratch(settings) as data, serve(settings, data) as server:
+        yield server
 
 
-def stillframe_pyarrow(settings: Settings) -> Result:
+def stillframe_pyarrow(work: Callable[[StillframeFlight, Settings], Samples], settings: Settings) -> Result:
     with stillframe_server(settings) as server, flight.connect(server.address) as client:
-        engine = StillframeFlight(client)
-        samples = engine.measure(settings) | engine.measure_tables(settings)
+        samples = work(StillframeFlight(client), settings)
     return Result(samples, server.peak)
 
 
@@ -165,30 +171,50 @@ def duckdb_in_process(settings: Settings) -> Result:
     return Result(samples, peak_bytes(resource.getrusage(resource.RUSAGE_SELF)))
 
 
+def stillframe_tpch(settings: Settings) -> Result:
+    with serve(settings, settings.data) as server:
+        samples = tpch_peers.through_adbc(server.address, settings)
+    return Result(samples, server.peak)
+
+
+def duckdb_tpch(settings: Settings) -> Result:
+    samples = tpch_peers.in_duckdb(settings)
+    return Result(samples, peak_bytes(resource.getrusage(resource.RUSAGE_SELF)))
+
+
 def deltalake_in_process(settings: Settings) -> Result:
     with scratch(settings) as folder:
         samples = DeltaLake(settings.joined, Path(folder)).measure_tables(settings)
     return Result(samples, peak_bytes(resource.getrusage(resource.RUSAGE_SELF)))
 
 
-def spark_connect(kind: type[Spark], settings: Settings) -> Result:
+def spark_connect(
+    kind: type[Spark], work: Callable[[Spark, Settings], Samples], settings: Settings
+) -> Result:
     command = (sys.executable, HERE / "spark_server.py", kind.__name__.lower())
     with scratch(settings) as folder, Server(*command, folder) as server:
         engine = kind(server.address, settings)
-        samples = engine.measure(settings)
-        engine.unpersist()
-        samples |= engine.measure_tables(settings)
+        samples = work(engine, settings)
         engine.spark.stop()
     return Result(samples, server.peak)
 
 
-PEERS: dict[str, Callable[[Settings], Result]] = {
-    "stillframe": stillframe_pyarrow,
-    "stillframe-go": stillframe_go,
-    "pyarrow-parquet": partial(pyarrow_server, "parquet"),
-    "pyarrow-ram": partial(pyarrow_server, "ram"),
-    "duckdb": duckdb_in_process,
-    "deltalake": deltalake_in_process,
-    "spark": partial(spark_connect, Spark),
-    "sail": partial(spark_connect, Sail),
+# For each group of rows, the peers that are measured, in order.
+PEERS: dict[str, dict[str, Callable[[Settings], Result]]] = {
+    "caching": {
+        "stillframe": partial(stillframe_pyarrow, Engine.measure),
+        "stillframe-go": stillframe_go,
+        "pyarrow-parquet": partial(pyarrow_server, "parquet"),
+        "pyarrow-ram": partial(pyarrow_server, "ram"),
+        "duckdb": duckdb_in_process,
+        "spark": partial(spark_connect, Spark, Spark.measure),
+        "sail": partial(spark_connect, Sail, Sail.measure),
+    },
+    "tables": {
+        "stillframe": partial(stillframe_pyarrow, Warehouse.measure_tables),
+        "deltalake": deltalake_in_process,
+        "spark": partial(spark_connect, Spark, Spark.measure_tables),
+        "sail": partial(spark_connect, Sail, Sail.measure_tables),
+    },
+    "tpch": {"stillframe": stillframe_tpch, "duckdb": duckdb_tpch},
 }

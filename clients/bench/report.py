@@ -23,6 +23,7 @@ FLOORS = {
     ("table read", "spark"): 1,
     ("save", "deltalake"): 1,
     ("scan", "deltalake"): 1,
+    ("tpch", "duckdb"): 1 / 1.2,  # within 1.2 times its time
 }
 
 Results = dict[str, Result]
@@ -41,7 +42,8 @@ def show(results: Results) -> None:
     print(f"\nTimes are in ms. A ratio is the peer's median over {SUBJECT}'s: above 1, {SUBJECT} is faster.")
     print(f"\n{'':<20}{'median':>10}{'least':>10}{'most':>10}{'ratio':>9}")
     for work, title in TITLES.items():
-        print(title)
+        if work in results[SUBJECT].samples:
+            print(title)
         for peer, result in results.items():
             if work in result.samples:
                 times = milliseconds(result.samples[work])
@@ -64,5 +66,7 @@ def failures(results: Results) -> Iterator[str]:
             if not all(sample.rows for sample in samples):
                 yield f"{TITLES[work]}: {peer} gave no rows."
     for (work, peer), floor in FLOORS.items():
-        if peer in results and (ratio := speedup(results, work, peer)) < floor:
-            yield f"{TITLES[work]}: {SUBJECT} is {ratio:.2f} times as fast as {peer}, and must reach {floor}."
+        measured = peer in results and work in results[peer].samples
+        if measured and (ratio := speedup(results, work, peer)) < floor:
+            found = f"{SUBJECT} is {ratio:.2f} times as fast as {peer}"
+            yield f"{TITLES[work]}: {found}, and must reach {floor:.3g}."

@@ -8,11 +8,13 @@ import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 import report
-from peers import PEERS, ROOT, DuckDB
-from workload import SQL, Settings
+from peers import PEERS, ROOT, DuckDB, Result
+from workload import SQL, TPCH_TABLES, Settings
 
 DATA = ROOT / "build" / "bench"
 
@@ -36,31 +38,35 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="TPC-H scale factor (default 1)")
     parser.add_argument("--samples", type=int, default=5, help="of large work; small work gets 5 times more")
     parser.add_argument("--memory", default="4GiB", help="the server's --memory (default 4GiB)")
-    others = [peer for peer in PEERS if peer != report.SUBJECT]
+    parser.add_argument("--only", nargs="+", default=PEERS, choices=PEERS, help="groups of rows to run")
+    others = sorted({peer for peers in PEERS.values() for peer in peers} - {report.SUBJECT})
     parser.add_argument("--skip", nargs="+", default=[], choices=others, help="peers to leave out")
     args = parser.parse_args()
     if args.scale <= 0 or args.samples <= 0:
         parser.error("--scale and --samples must be above 0")
 
-    tables = DATA / f"tpch-{args.scale:g}"
-    settings = Settings(tables, tables / "joined.parquet", args.samples, 5 * args.samples, args.memory)
+    tables = DATA / f"scale-{args.scale:g}"
     print(f"TPC-H at scale factor {args.scale:g}, on {os.cpu_count()} {platform.machine()} cores", flush=True)
     if not tables.exists():
         print("Generating the data", flush=True)
         DATA.mkdir(parents=True, exist_ok=True)
-        subprocess.run([ROOT / "bin/tpch", f"--scale={args.scale}", tables, *SQL["tables"]], check=True)
-    if not settings.joined.exists():
-        isolated(write_join, settings)
+        subprocess.run([ROOT / "bin/tpch", f"--scale={args.scale}", tables, *TPCH_TABLES], check=True)
 
-    results = {}
-    for peer, measure in PEERS.items():
-        if peer not in args.skip:
-            print(f"Measuring {peer}", flush=True)
-            results[peer] = isolated(measure, settings)
+    results: report.Results = {}
+    with TemporaryDirectory(dir=DATA) as data:
+        joined = tables / "joined.parquet"
+        settings = Settings(tables, joined, Path(data), args.samples, 5 * args.samples, args.memory)
+        if not joined.exists():
+            isolated(write_join, settings)
+        for rows in dict.fromkeys(args.only):
+            for peer, measure in PEERS[rows].items():
+                if peer not in args.skip:
+                    print(f"Measuring {peer}: {rows}", flush=True)
+                    results[peer] = results.get(peer, Result({}, 0)) | isolated(measure, settings)
     report.show(results)
     if failures := list(report.failures(results)):
         sys.exit("\n" + "\n".join(failures))
-    print(f"\nAll answers agree, on {results[report.SUBJECT].samples['cache'][0].rows:,} rows.")
+    print("\nAll answers agree.")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ import pyarrow as pa
 
 SQL = json.loads(Path(__file__).with_name("workload.json").read_text())
 
+TPCH_TABLES = ["customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier"]
+
 TITLES = {
     "cache": "Cache the join",
     "group": "Sum of price by segment",
@@ -26,6 +28,7 @@ TITLES = {
     "save": "Save the joined rows as a Delta table",
     "scan": "Scan the table: sum of price by segment",
     "table read": "All rows of the table",
+    "tpch": "The 22 TPC-H queries on warehouse tables, through ADBC",
 }
 
 
@@ -33,6 +36,7 @@ TITLES = {
 class Settings:
     tables: Path  # the folder of the TPC-H tables
     joined: Path  # the join as one Parquet file, for peers that cannot compute it
+    data: Path  # a data folder for the server that lasts the whole run, so that peers can read its tables
     large_samples: int
     small_samples: int
     memory: str

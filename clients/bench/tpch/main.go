@@ -1,4 +1,5 @@
-// Command tpch writes TPC-H tables as Parquet files into a new folder.
+// Command tpch writes TPC-H tables as Parquet files into a new folder, with the
+// 22 queries as the list in queries.json.
 package main
 
 import (
@@ -58,5 +59,9 @@ func (c *command) generate(folder string) error {
 			return err
 		}
 	}
-	return nil
+	queries, err := conn.Strings(context.Background(), "SELECT to_json(list(query ORDER BY query_nr)) FROM tpch_queries()")
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(folder, "queries.json"), []byte(queries[0][0]), 0o600)
 }

@@ -56,7 +56,7 @@ func prepare(ctx context.Context, session *cacheengine.Session, body []byte) ([]
 		return nil, err
 	}
 	return pack(&pb.ActionCreatePreparedStatementResult{
-		PreparedStatementHandle: h.encode(), DatasetSchema: serialize(columns), ParameterSchema: serialize(parameters),
+		PreparedStatementHandle: h.encode(), DatasetSchema: serialize(columns), ParameterSchema: serialize(bindable(parameters)),
 	})
 }
 

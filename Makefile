@@ -21,7 +21,7 @@ test: build $(VENV)/test/ready
 	CGO_ENABLED=0 go build ./clients/go/...
 	$(VENV)/test/bin/pytest --ignore tests/interop
 
-test-interop: build $(VENV)/interop/ready build/jars/ready
+test-interop: build $(VENV)/interop/ready build/jars/ready build/jdbc/ready
 	$(VENV)/interop/bin/pytest tests/interop
 
 lint: $(GOLANGCI) $(VENV)/lint/ready
@@ -51,10 +51,13 @@ $(VENV)/%/ready: requirements/%.txt requirements/constraints.txt
 	$(@D)/bin/pip install --quiet --disable-pip-version-check -c requirements/constraints.txt -r $<
 	touch $@
 
-build/jars/ready: tests/interop/pom.xml
+# Two folders, since all of build/jars goes on Spark's class path.
+build/jars/ready: JARS := -DincludeGroupIds=io.delta,io.unitycatalog
+build/jdbc/ready: JARS := -DincludeArtifactIds=flight-sql-jdbc-driver
+build/jars/ready build/jdbc/ready: tests/interop/pom.xml
 	rm -rf $(@D)
 	mvn --quiet --batch-mode --file $< org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies \
-		-DincludeGroupIds=io.delta,io.unitycatalog -DoutputDirectory="$(abspath $(@D))"
+		$(JARS) -DoutputDirectory="$(abspath $(@D))"
 	touch $@
 
 $(GOLANGCI):

@@ -1,0 +1,104 @@
+package policy
+
+import (
+	"slices"
+	"strings"
+)
+
+// Principal is who a call comes from. The zero value is the one user of a server
+// without logins, and the server itself: it may do everything.
+type Principal struct {
+	User string `json:"user,omitempty"`
+	// Groups are those that the login vouched for, besides the policy's own.
+	Groups []string `json:"groups,omitempty"`
+	// Credential is set for a login by password, and identifies the hash that it
+	// matched. Such a login lasts only while the user still has that hash.
+	Credential string `json:"credential,omitempty"`
+}
+
+// Access is what one principal may do under one policy.
+type Access struct {
+	Principal
+	policy *Policy
+}
+
+// For returns a principal's access.
+func (p *Policy) For(principal Principal) Access { return Access{principal, p} }
+
+// Limits returns the limits on the user.
+func (a Access) Limits() Limits { return a.policy.Limits }
+
+func (a Access) unbounded() bool { return a.User == "" }
+
+func (a Access) among(subjects Subjects) bool {
+	return slices.ContainsFunc(subjects, func(subject string) bool {
+		if group, ok := strings.CutPrefix(subject, "group:"); ok {
+			return slices.Contains(a.Groups, group) || slices.Contains(a.policy.Groups[group], a.User)
+		}
+		return subject == "*" || subject == a.User
+	})
+}
+
+// IsAdmin reports whether the user may see and end others' sessions. It gives no access to data.
+func (a Access) IsAdmin() bool { return a.unbounded() || a.among(a.policy.Admins) }
+
+// granted reports whether any object that the user may read, or write, passes the test.
+func (a Access) granted(write bool, test func(object []string) bool) bool {
+	passes := func(object string) bool { return test(strings.Split(strings.ToLower(object), ".")) }
+	return a.unbounded() || slices.ContainsFunc(a.policy.Grants, func(grant Grant) bool {
+		return a.among(grant.To) && (slices.ContainsFunc(grant.Write, passes) || !write && slices.ContainsFunc(grant.Read, passes))
+	})
+}
+
+func startsWith(name, start []string) bool {
+	return len(start) <= len(name) && slices.Equal(name[:len(start)], start) && !strings.Contains(start[0], ":")
+}
+
+// May reports whether the user may read, or write, all of a catalog, a schema or
+// a table. Its name is in lower case.
+func (a Access) May(name []string, write bool) bool {
+	return a.granted(write, func(object []string) bool { return startsWith(name, object) })
+}
+
+// Sees reports whether listings show the user a name: some part of it is granted.
+func (a Access) Sees(name []string) bool {
+	return a.granted(false, func(object []string) bool { return startsWith(name, object) || startsWith(object, name) })
+}
+
+// MayUse reports whether the user may read, or write, a thing of another kind, such as a "mount".
+func (a Access) MayUse(kind, name string, write bool) bool {
+	return a.granted(write, func(object []string) bool { return strings.Join(object, ".") == kind+":"+strings.ToLower(name) })
+}
+
+// Restriction is what a user does not see of a table.
+type Restriction struct {
+	// Keep holds conditions that a row must all meet.
+	Keep []string
+	// Masks holds what stands in for columns, by their names in lower case.
+	Masks map[string]string
+}
+
+// Any reports whether anything is hidden.
+func (r Restriction) Any() bool { return len(r.Keep)+len(r.Masks) > 0 }
+
+// Restriction returns the row filters and masks that bind the user on a table.
+// Of two masks on one column, the first in the file holds.
+func (a Access) Restriction(table []string) (r Restriction) {
+	binds := func(rule Rule) bool {
+		return !a.unbounded() && strings.ToLower(rule.Table) == strings.Join(table, ".") && (len(rule.For) == 0 || a.among(rule.For)) && !a.among(rule.Except)
+	}
+	for _, filter := range a.policy.RowFilters {
+		if binds(filter.Rule) {
+			r.Keep = append(r.Keep, filter.Keep)
+		}
+	}
+	for _, mask := range slices.Backward(a.policy.Masks) {
+		if binds(mask.Rule) {
+			if r.Masks == nil {
+				r.Masks = map[string]string{}
+			}
+			r.Masks[strings.ToLower(mask.Column)] = mask.Value
+		}
+	}
+	return r
+}

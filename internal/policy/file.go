@@ -1,0 +1,148 @@
+// Package policy says who may do what. It reads the users, groups, grants, row
+// filters, masks and limits of the configuration file, and follows its changes.
+// It enforces nothing: the engine asks it at the start of each action.
+package policy
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// Policy is the part of the configuration file that is reloaded.
+type Policy struct {
+	Users      map[string]User     `yaml:"users"`
+	Groups     map[string][]string `yaml:"groups"`
+	Admins     Subjects            `yaml:"admins"`
+	Grants     []Grant             `yaml:"grants"`
+	RowFilters []RowFilter         `yaml:"row-filters"`
+	Masks      []Mask              `yaml:"masks"`
+	Limits     Limits              `yaml:"limits"`
+}
+
+// Keys are the keys of the configuration file that a Policy has.
+var Keys = []string{"users", "groups", "admins", "grants", "row-filters", "masks", "limits"}
+
+// User is someone who logs in by password.
+type User struct {
+	PasswordHash string `yaml:"password-hash"`
+}
+
+// Subjects are names of users, "group:NAME", or "*" for all who are logged in.
+type Subjects []string
+
+// Grant lets subjects use objects: "catalog", "catalog.schema",
+// "catalog.schema.table" or "mount:NAME". To write is also to read.
+type Grant struct {
+	To    Subjects `yaml:"to"`
+	Read  []string `yaml:"read"`
+	Write []string `yaml:"write"`
+}
+
+// Rule says whom a row filter or a mask binds: by default, everyone.
+type Rule struct {
+	Table  string   `yaml:"table"`
+	For    Subjects `yaml:"for"`
+	Except Subjects `yaml:"except"`
+}
+
+// RowFilter hides the rows for which Keep, in SQL, is not true.
+type RowFilter struct {
+	Rule `yaml:",inline"`
+	Keep string `yaml:"keep"`
+}
+
+// Mask shows Value, in SQL, in place of a column.
+type Mask struct {
+	Rule   `yaml:",inline"`
+	Column string `yaml:"column"`
+	Value  string `yaml:"value"`
+}
+
+// Limits bind each user. Zero is no limit.
+type Limits struct {
+	SnapshotBytes Size          `yaml:"snapshot-bytes"`
+	Sessions      int           `yaml:"sessions"`
+	Queries       int           `yaml:"queries"`
+	QueryTimeout  time.Duration `yaml:"query-timeout"`
+}
+
+// teamLimits hold where logins are on and the file does not say otherwise.
+var teamLimits = Limits{SnapshotBytes: 100 << 30, Sessions: 200, Queries: 16, QueryTimeout: time.Hour}
+
+// Size is a number of bytes, written as in 512MiB or 4GB.
+type Size int64
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *Size) UnmarshalText(text []byte) error {
+	bytes, err := humanize.ParseBytes(string(text))
+	*s = Size(bytes)
+	return err
+}
+
+func (s Size) String() string { return humanize.IBytes(uint64(s)) }
+
+// check refuses a policy that would not do what it seems to say.
+func (p *Policy) check(checks Checks) (err error) {
+	fail := func(format string, args ...any) { err = errors.Join(err, fmt.Errorf(format, args...)) }
+	subjects := func(where string, lists ...Subjects) {
+		for _, subject := range slices.Concat(lists...) {
+			group, isGroup := strings.CutPrefix(subject, "group:")
+			_, known := p.Users[subject]
+			if isGroup {
+				_, known = p.Groups[group]
+			}
+			// A misspelt name in "for" would leave someone unrestricted.
+			if !known && subject != "*" && !checks.OutsideUsers {
+				fail("%s: %q is neither a user nor a group:NAME of this file", where, subject)
+			}
+		}
+	}
+	rule := func(where string, r Rule, sql string) {
+		subjects(where, r.For, r.Except)
+		if parts := strings.Split(r.Table, "."); len(parts) != 3 || slices.Contains(parts, "") {
+			fail("%s: the table %q must be written catalog.schema.table", where, r.Table)
+		}
+		if problem := checks.Expression(sql); problem != nil {
+			fail("%s on %s: %w", where, r.Table, problem)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.Users)) {
+		if name == "" || name == "*" || strings.Contains(name, ":") {
+			fail("users: %q cannot be a user's name", name)
+		} else if problem := checks.PasswordHash(p.Users[name].PasswordHash); problem != nil {
+			fail("users: %s: %w", name, problem)
+		}
+	}
+	for group, members := range p.Groups {
+		if subjects("groups: "+group, members); slices.ContainsFunc(members, func(m string) bool { return m == "*" || strings.HasPrefix(m, "group:") }) {
+			fail("groups: %s: the members of a group are users", group)
+		}
+	}
+	subjects("admins", p.Admins)
+	for _, grant := range p.Grants {
+		subjects("grants", grant.To)
+		for _, object := range slices.Concat(grant.Read, grant.Write) {
+			if parts := strings.Split(object, "."); len(parts) > 3 || slices.Contains(parts, "") || strings.Contains(object, "*") {
+				fail("grants: %q is not a catalog, catalog.schema, catalog.schema.table or mount:NAME", object)
+			}
+		}
+	}
+	for _, filter := range p.RowFilters {
+		rule("row-filters", filter.Rule, filter.Keep)
+	}
+	for _, mask := range p.Masks {
+		if rule("masks", mask.Rule, mask.Value); mask.Column == "" {
+			fail("masks on %s: the column is missing", mask.Table)
+		}
+	}
+	if min(int64(p.Limits.SnapshotBytes), int64(p.Limits.Sessions), int64(p.Limits.Queries), int64(p.Limits.QueryTimeout)) < 0 {
+		fail("limits: none can be negative")
+	}
+	return err
+}

@@ -3,8 +3,10 @@ package cacheengine
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 
+	"github.com/stillframe-dev/stillframe/internal/catalog"
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/policy"
 	"github.com/stillframe-dev/stillframe/lineage"
@@ -32,6 +34,24 @@ func (s *Session) may(access policy.Access, name []string, write bool) error {
 	err := fault.PermissionDenied.Errorf("User %s has no grant to %s %s, or it does not exist. Ask the operator for one.", fault.Name(access.User), verb, fault.Name(object))
 	s.audit(verb, err, "target", object)
 	return err
+}
+
+// shows reports whether a catalog or a schema exists, as far as the user can tell.
+func (e *Engine) shows(access policy.Access, name catalog.Name) bool {
+	return access.Sees(name) && e.catalog.Exists(name)
+}
+
+// list lists the part of the warehouse that the user has grants in.
+func (s *Session) list(parent catalog.Name) ([]catalog.Name, error) {
+	access := s.access()
+	if len(parent) > 0 && !access.Sees(parent) {
+		if slices.Equal(parent, defaultOptions.current()[:len(parent)]) {
+			return nil, nil // where every session starts
+		}
+		return nil, catalog.NotFound(parent)
+	}
+	names, err := s.engine.catalog.List(parent)
+	return slices.DeleteFunc(names, func(name catalog.Name) bool { return !access.Sees(name) }), err
 }
 
 // mayChange refuses any change of a table but an append to a user who does not

@@ -19,18 +19,20 @@ import (
 // schema from the schemas of the inputs alone. It adds nothing to the session.
 type binder struct {
 	ctx     context.Context
+	call    context.Context // lasts to the end of the call, which may go on to run what is bound
 	session *Session
 	conn    *duck.Conn
 }
 
 // binding runs act with a binder.
 func (s *Session) binding(ctx context.Context, act func(binder) error) error {
+	call := ctx
 	conn, err := s.conn(false)
 	if err != nil {
 		return err
 	}
 	defer conn.Close()
-	return act(binder{ctx: ctx, session: s, conn: conn})
+	return s.limited(ctx, func(ctx context.Context) error { return act(binder{ctx: ctx, call: call, session: s, conn: conn}) })
 }
 
 func (s *Session) bind(ctx context.Context, plan *lineage.Plan) (frame *lineage.Frame, err error) {

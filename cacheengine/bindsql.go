@@ -148,7 +148,7 @@ func (b binder) lookUp(name []string, version *int64) (frame *lineage.Frame, err
 	case len(name) == 1:
 		frame, err = b.session.view(name[0])
 	case len(name) == 2 && strings.EqualFold(name[0], catalog.GlobalTemp):
-		frame, err = b.session.globalView(b.ctx, name[1])
+		frame, err = b.session.globalView(b.call, name[1])
 	}
 	switch {
 	case err != nil:

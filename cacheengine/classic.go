@@ -48,7 +48,7 @@ func (s *Session) addHold(frame *lineage.Frame, level string) (string, error) {
 	if len(s.holds) >= s.engine.config.MaxFrames {
 		return "", fault.LimitExceeded.Errorf("A session can cache %d plans. Unpersist those that you no longer need.", len(s.holds))
 	}
-	sharedBy := []string{key, s.options.TimeZone}
+	sharedBy := []string{key, s.options.TimeZone, s.principal.User}
 	if slices.ContainsFunc(reading, func(node *lineage.Node) bool { return node.Frame.Volatile && node.Snapshot == nil }) {
 		sharedBy = append(sharedBy, s.id)
 	}

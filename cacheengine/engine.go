@@ -16,6 +16,7 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/delta"
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/files"
+	"github.com/stillframe-dev/stillframe/internal/policy"
 	"github.com/stillframe-dev/stillframe/internal/sink"
 	"github.com/stillframe-dev/stillframe/internal/source"
 	"github.com/stillframe-dev/stillframe/kv"
@@ -33,6 +34,10 @@ type Config struct {
 	Caching                    bool
 	MaxSessions, MaxFrames     int
 	MinFreeDisk                int64
+
+	// PolicyFile may be empty. The engine supplies the checks' Expression.
+	PolicyFile   string
+	PolicyChecks policy.Checks
 
 	Now func() time.Time
 	Log *slog.Logger
@@ -56,6 +61,9 @@ type Engine struct {
 	tier      *tier
 	copies    *copies
 	streams   streams
+	policy    *policy.Source
+	queries   runningQueries
+	auditLog  *slog.Logger // nil without logins
 	offers    offers
 	globals   globalViews
 
@@ -72,7 +80,7 @@ type Engine struct {
 // Open takes over a data folder, and restores the sessions that it holds.
 func Open(config Config) (*Engine, error) {
 	e := &Engine{config: config, tier: newTier(config.TierMemory), sessions: map[string]*Session{}}
-	e.globals.byName = map[string]globalView{}
+	e.globals.byName, e.queries.byUser = map[string]globalView{}, map[string]int{}
 	e.life, e.stop = context.WithCancelCause(context.Background())
 	if err := e.open(); err != nil {
 		return nil, errors.Join(err, e.Close())
@@ -116,8 +124,11 @@ func (e *Engine) open() error {
 	}
 	e.closers = append(e.closers, func() error { e.db.Close(); return nil })
 
+	if err := e.openPolicy(filepath.Join(data, "audit.log")); err != nil {
+		return err
+	}
 	e.snapshots = &snapshots{
-		dir: snapshotDir, root: e.root, minFree: e.config.MinFreeDisk, onDelete: e.tier.forget, log: e.config.Log, files: map[string]*file{},
+		dir: snapshotDir, root: e.root, minFree: e.config.MinFreeDisk, onDelete: e.tier.forget, log: e.config.Log, files: map[string]*file{}, used: map[string]int64{},
 	}
 	e.copies = &copies{store: e.store, snapshots: e.snapshots, byKey: map[string]*planCopy{}}
 	e.closers = append(e.closers, func() error { e.snapshots.wait(); return nil })
@@ -126,6 +137,20 @@ func (e *Engine) open() error {
 		return err
 	}
 	return e.snapshots.sweep(live)
+}
+
+func (e *Engine) openPolicy(auditPath string) (err error) {
+	checks := e.config.PolicyChecks
+	checks.Expression = e.checkPolicyExpression
+	if e.policy, err = policy.Open(e.config.PolicyFile, checks, e.config.Log); err != nil || !e.policy.Logins() {
+		return err
+	}
+	file, err := os.OpenFile(auditPath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return fmt.Errorf("open the audit log: %w", err)
+	}
+	e.closers, e.auditLog = append(e.closers, file.Close), slog.New(slog.NewJSONHandler(file, nil))
+	return nil
 }
 
 // claim makes the data folder private, locks it, and returns its real path.

@@ -125,7 +125,7 @@ func (x execution) use(st statement.Use) error {
 		return err
 	}
 	// One part is a schema, or else a catalog, as in Spark.
-	if warehouse := x.session.engine.catalog; st.Catalog || len(st.Name) == 1 && !warehouse.Exists(name) && warehouse.Exists(name[1:]) {
+	if access, e := x.session.access(), x.session.engine; st.Catalog || len(st.Name) == 1 && !e.shows(access, name) && e.shows(access, name[1:]) {
 		name = catalog.Name{name[1], catalog.DefaultSchema}
 	}
 	_, err = x.session.SetOptions(func(options *Options) error { options.Catalog, options.Schema = name[0], name[1]; return nil })
@@ -137,6 +137,9 @@ func (x execution) createSchema(st statement.CreateSchema) error {
 	if err != nil {
 		return err
 	}
+	if err := x.session.may(x.session.access(), name, true); err != nil {
+		return err
+	}
 	if !st.IfNotExists && x.session.engine.catalog.Exists(name) {
 		return fault.AlreadyExists.Errorf("There is already a schema %s.", fault.Name(name.String()))
 	}
@@ -145,9 +148,20 @@ func (x execution) createSchema(st statement.CreateSchema) error {
 
 func (x execution) dropSchema(st statement.DropSchema) error {
 	name, err := x.session.qualify(st.Name, 2)
-	if err == nil {
-		err = x.session.engine.catalog.DropSchema(x.ctx, name, st.Cascade)
+	if err != nil {
+		return err
 	}
+	if err := x.session.may(x.session.access(), name, true); err != nil {
+		return err
+	}
+	tables, _ := x.session.engine.catalog.List(name) // DropSchema reports a failure
+	for _, table := range tables {
+		if err := x.session.mayChange(lineage.Table{Name: table}, false); err != nil {
+			return err
+		}
+	}
+	err = x.session.engine.catalog.DropSchema(x.ctx, name, st.Cascade)
+	x.session.audit("drop", err, "target", name.String())
 	if st.IfExists && fault.SchemaNotFound.Is(err) {
 		return nil
 	}
@@ -213,4 +227,16 @@ func (x execution) cache(st statement.Cache) error {
 		r.end()
 	}
 	return err
+}
+
+// RunAsServer runs statements on the warehouse for the server itself, which needs no grant.
+func (e *Engine) RunAsServer(ctx context.Context, statements []string) error {
+	s := e.newSession("server", sessionRecord{Options: defaultOptions})
+	defer s.stop(errExpired)
+	for _, text := range statements {
+		if _, err := s.Execute(ctx, SQL{Text: text}, noProgress); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -38,6 +38,15 @@ func (s *Session) Explain(ctx context.Context, id string) (Explanation, error) {
 	}); err != nil {
 		return Explanation{}, err
 	}
+	explanation := explainReads(reading)
+	var text strings.Builder
+	draw(&text, reading.Root(), 0, map[*lineage.Node]bool{})
+	explanation.Text = text.String()
+	return explanation, nil
+}
+
+// explainReads returns an explanation with no text.
+func explainReads(reading lineage.Reading) Explanation {
 	explanation := Explanation{Snapshots: []string{}, Sources: []string{}}
 	for _, node := range reading {
 		if node.Snapshot != nil {
@@ -50,11 +59,7 @@ func (s *Session) Explain(ctx context.Context, id string) (Explanation, error) {
 	}
 	slices.Sort(explanation.Sources)
 	explanation.Sources = slices.Compact(explanation.Sources)
-
-	var text strings.Builder
-	draw(&text, reading.Root(), 0, map[*lineage.Node]bool{})
-	explanation.Text = text.String()
-	return explanation, nil
+	return explanation
 }
 
 // draw writes a node and its inputs as an indented tree. A node that is used

@@ -58,7 +58,7 @@ func (s *Session) PartitionBy(ctx context.Context, id string) (names []string, e
 		return nil, nil
 	}
 	err = s.binding(ctx, func(b binder) error {
-		tables := s.engine.newOpenTables()
+		tables := s.newOpenTables()
 		defer tables.close()
 		snapshot, err := tables.open(ctx, b.conn, *table)
 		if err == nil {

@@ -31,6 +31,9 @@ func (s *Session) Ingest(ctx context.Context, into Ingest, batches array.RecordR
 		if err != nil {
 			return 0, err
 		}
+		if err := s.mayChange(lineage.Table{Name: full}, !into.Replace); err != nil {
+			return 0, err
+		}
 		exists = s.engine.catalog.Exists(full)
 	} else if len(name) > 1 {
 		return 0, fault.InvalidPlan.Errorf("A temporary table has no catalog and no schema.")

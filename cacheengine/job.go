@@ -45,7 +45,7 @@ func (s *Session) freeze(ctx context.Context, frame *lineage.Frame, how freezing
 		var snapshot *lineage.Snapshot
 		err := s.use(ctx, frame, func() (err error) {
 			if snapshot, err = how.existing(); snapshot == nil && err == nil {
-				j, err = s.join(frame, how)
+				j, err = s.join(ctx, frame, how)
 			}
 			return err
 		})
@@ -59,7 +59,7 @@ func (s *Session) freeze(ctx context.Context, frame *lineage.Frame, how freezing
 	}
 }
 
-func (s *Session) join(frame *lineage.Frame, how freezing) (*job, error) {
+func (s *Session) join(caller context.Context, frame *lineage.Frame, how freezing) (*job, error) {
 	j := s.jobs[frame]
 	if j == nil {
 		if _, err := s.graph.Frame(frame.ID); err != nil {
@@ -69,7 +69,7 @@ func (s *Session) join(frame *lineage.Frame, how freezing) (*job, error) {
 		if err != nil {
 			return nil, err
 		}
-		ctx, cancel := context.WithCancel(s.life)
+		ctx, cancel := context.WithCancel(context.WithValue(s.life, admitted{}, caller.Value(admitted{})))
 		j = &job{cancel: cancel, done: make(chan struct{})}
 		s.jobs[frame] = j
 		s.graph.Hold(frame)

@@ -62,7 +62,7 @@ func (s *Session) tablesOf(schema catalog.Name) ([]Listed, error) {
 		}
 		return tables, nil
 	}
-	names, err := s.engine.catalog.List(schema)
+	names, err := s.list(schema)
 	for _, name := range names {
 		tables = append(tables, Listed{Catalog: name[0], Schema: name[1], Name: name[2], Kind: KindTable})
 	}
@@ -147,7 +147,7 @@ func (x execution) show(st statement.Show) (*lineage.Frame, error) {
 		if err != nil {
 			return nil, err
 		}
-		names, err := x.session.engine.catalog.List(parent)
+		names, err := x.session.list(parent)
 		if err != nil {
 			return nil, err
 		}
@@ -191,7 +191,12 @@ func (x execution) history(name []string) (*lineage.Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	place, _, err := x.session.engine.deltaTable(table)
+	if table.Name != nil {
+		if err := x.session.may(x.session.access(), table.Name, false); err != nil {
+			return nil, err
+		}
+	}
+	place, _, err := x.session.deltaTable(table)
 	if err != nil {
 		return nil, err
 	}

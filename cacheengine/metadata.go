@@ -27,9 +27,9 @@ func withoutSessionSchema(name []string) []string {
 
 // Schemas lists the schemas of all catalogs.
 func (s *Session) Schemas() (schemas []catalog.Name, err error) {
-	catalogs, err := s.engine.catalog.List(nil)
+	catalogs, err := s.list(nil)
 	for _, name := range catalogs {
-		inside, listErr := s.engine.catalog.List(name)
+		inside, listErr := s.list(name)
 		schemas, err = append(schemas, inside...), errors.Join(err, listErr)
 	}
 	schemas = append(schemas, catalog.Name{catalog.System, catalog.GlobalTemp}, catalog.Name{catalog.System, catalog.Session})

@@ -4,13 +4,16 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"encoding/base64"
 	"encoding/hex"
+	"encoding/json"
 	"maps"
 	"strconv"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/stillframe-dev/stillframe/internal/policy"
 	"github.com/stillframe-dev/stillframe/kv"
 )
 
@@ -51,20 +54,27 @@ func (o *offers) sign(text string) string {
 	return text + "-" + hex.EncodeToString(mac.Sum(nil)[:16])
 }
 
-// Offer returns the token of a session that begins with the first call to carry it.
-func (e *Engine) Offer() string {
+// Offer returns the token of a session that begins with the first call to carry
+// it. The token names whose it is: with no login, the one user of a server without them.
+func (e *Engine) Offer(login *policy.Principal) string {
 	lapses := e.config.Now().Add(e.config.SessionIdle)
-	return e.offers.sign(rand.Text() + "-" + strconv.FormatInt(lapses.UnixMilli(), 36))
+	principal, _ := json.Marshal(login) // cannot fail for these fields
+	return e.offers.sign(rand.Text() + "-" + strconv.FormatInt(lapses.UnixMilli(), 36) + "-" + base64.RawStdEncoding.EncodeToString(principal))
 }
 
 // takeUp starts the session of an offer, or finds the one that a concurrent call has started.
 func (e *Engine) takeUp(token string) (*Session, error) {
 	parts := strings.Split(token, "-")
-	if len(parts) != 3 || !hmac.Equal([]byte(token), []byte(e.offers.sign(parts[0]+"-"+parts[1]))) {
+	if len(parts) != 4 || !hmac.Equal([]byte(token), []byte(e.offers.sign(strings.Join(parts[:3], "-")))) {
 		return nil, errExpired
 	}
 	millis, _ := strconv.ParseInt(parts[1], 36, 64) // signed by us
 	id, lapses := sessionID(token), time.UnixMilli(millis)
+	var principal policy.Principal
+	if encoded, err := base64.RawStdEncoding.DecodeString(parts[2]); err != nil || json.Unmarshal(encoded, &principal) != nil ||
+		(principal.User != "") != e.policy.Logins() || !e.policy.Current().Admits(principal) {
+		return nil, errExpired
+	}
 
 	e.offers.claiming.Lock()
 	defer e.offers.claiming.Unlock()
@@ -77,7 +87,7 @@ func (e *Engine) takeUp(token string) (*Session, error) {
 	if spent || !e.config.Now().Before(lapses) {
 		return nil, errExpired
 	}
-	return e.startSession(id, sessionRecord{Opened: e.config.Now(), OfferLapses: lapses})
+	return e.startSession(id, sessionRecord{Opened: e.config.Now(), OfferLapses: lapses, Principal: principal})
 }
 
 // spend returns the change that keeps an ending session's offer from being taken up again.

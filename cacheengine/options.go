@@ -9,6 +9,7 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/files"
+	"github.com/stillframe-dev/stillframe/internal/policy"
 	"github.com/stillframe-dev/stillframe/internal/types"
 )
 
@@ -47,13 +48,13 @@ func (s *Session) SetOptions(change func(*Options) error) (options Options, err 
 		if err := change(&options); err != nil || options == s.options {
 			return err
 		}
-		if err := s.engine.checkOptions(&options, s.options); err != nil {
+		if err := s.engine.checkOptions(&options, s.options, s.access()); err != nil {
 			return err
 		}
 		if s.graph.Len()+len(s.holds) > 0 && (options.CacheMode != s.options.CacheMode || options.TimeZone != s.options.TimeZone) {
 			return fault.InvalidPlan.Errorf("cacheMode and timeZone are fixed once the session has a frame. Set them first, or open another session.")
 		}
-		if err := s.engine.store.Commit(sessionRecords.Put(s.id, sessionRecord{Opened: s.opened, Options: options, OfferLapses: s.offerLapses})); err != nil {
+		if err := s.engine.store.Commit(sessionRecords.Put(s.id, sessionRecord{Opened: s.opened, Principal: s.principal, Options: options, OfferLapses: s.offerLapses})); err != nil {
 			return err
 		}
 		s.options = options
@@ -63,7 +64,7 @@ func (s *Session) SetOptions(change func(*Options) error) (options Options, err 
 }
 
 // checkOptions refuses bad options, and fills in the defaults.
-func (e *Engine) checkOptions(options *Options, before Options) error {
+func (e *Engine) checkOptions(options *Options, before Options, access policy.Access) error {
 	options.CacheMode = cmp.Or(options.CacheMode, defaultOptions.CacheMode)
 	options.TimeZone = cmp.Or(options.TimeZone, defaultOptions.TimeZone)
 	if options.CacheMode != snapshotMode && options.CacheMode != classicMode {
@@ -78,7 +79,7 @@ func (e *Engine) checkOptions(options *Options, before Options) error {
 		if current[1] == catalog.DefaultSchema {
 			current = current[:1]
 		}
-		if !e.catalog.Exists(current) {
+		if !e.shows(access, current) {
 			return catalog.NotFound(current)
 		}
 	}

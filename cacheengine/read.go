@@ -66,6 +66,7 @@ func (s *Session) ReadFrame(ctx context.Context, frame *lineage.Frame, emit func
 		return err
 	}
 	defer r.end()
+	r.audit("read", nil) // before any row leaves
 
 	whole := r.whole()
 	if whole == nil {
@@ -90,7 +91,7 @@ func (s *Session) ReadFrame(ctx context.Context, frame *lineage.Frame, emit func
 
 func (r *run) stream(ctx context.Context, allocate messages.Allocator, emit func(messages.Message) error) error {
 	columns := r.reading.Root().Frame.Columns
-	return r.query(ctx, true, func(conn *duck.Conn, relation sqlgen.Relation) error {
+	return r.query(ctx, true, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) error {
 		rows, err := conn.Query(ctx, relation.Send())
 		if err != nil {
 			return err
@@ -118,7 +119,7 @@ func (s *Session) texts(ctx context.Context, frame *lineage.Frame) (texts []*str
 		return nil, err
 	}
 	defer r.end()
-	err = r.query(ctx, true, func(conn *duck.Conn, relation sqlgen.Relation) error {
+	err = r.query(ctx, true, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) error {
 		rows, err := conn.Strings(ctx, "SELECT c0, c0 IS NULL FROM ("+relation.Send()+")")
 		texts = make([]*string, len(rows))
 		for i, row := range rows {

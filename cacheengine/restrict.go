@@ -19,16 +19,16 @@ import (
 
 // policyExpression returns the SQL of a row filter or a mask, in which $user is
 // the reader's name. It is NULL where it would fail, since an error could quote a value.
-func policyExpression(ctx context.Context, conn *duck.Conn, text, user string) (sql string, volatile bool, err error) {
+func policyExpression(ctx context.Context, conn *duck.Conn, text, user string) (string, error) {
 	query, err := sqlguard.Resolve(ctx, conn, "SELECT TRY("+text+"\n) AS v", sqlguard.Params{"user": {SQL: quote.String(user), Optional: true}})
 	if err != nil {
-		return "", false, err
+		return "", err
 	}
 	sql, whole := strings.CutSuffix(strings.TrimPrefix(query.Text, "SELECT "), " AS v")
 	if !whole || query.Levels > 1 || strings.ContainsRune(sql, 0) {
-		return "", false, errors.New("it must be one expression over the table's own columns, with no subquery")
+		return "", errors.New("it must be one expression over the table's own columns, with no subquery")
 	}
-	return sql, query.Volatile, nil
+	return sql, nil
 }
 
 func (e *Engine) checkPolicyExpression(text string) error {
@@ -37,7 +37,7 @@ func (e *Engine) checkPolicyExpression(text string) error {
 		return err
 	}
 	defer conn.Close()
-	_, _, err = policyExpression(e.life, conn, text, "")
+	_, err = policyExpression(e.life, conn, text, "")
 	return err
 }
 
@@ -94,11 +94,11 @@ func (o *openTables) scan(ctx context.Context, conn *duck.Conn, table lineage.Ta
 func (o *openTables) restricted(ctx context.Context, conn *duck.Conn, restriction policy.Restriction, raw string, columns, all []types.Column) (string, error) {
 	conditions := []string{"true"}
 	for _, text := range restriction.Keep {
-		sql, volatile, err := policyExpression(ctx, conn, text, o.access.User)
+		sql, err := policyExpression(ctx, conn, text, o.access.User)
 		if err != nil {
 			return "", err
 		}
-		conditions, o.volatile = append(conditions, sql), o.volatile || volatile
+		conditions = append(conditions, sql)
 	}
 	keep := strings.Join(conditions, " AND ")
 
@@ -108,11 +108,11 @@ func (o *openTables) restricted(ctx context.Context, conn *duck.Conn, restrictio
 		names[i] = prefix + quote.Column(i)
 		value := names[i]
 		if text, masked := restriction.Masks[strings.ToLower(column.Name)]; masked {
-			sql, volatile, err := policyExpression(ctx, conn, text, o.access.User)
+			sql, err := policyExpression(ctx, conn, text, o.access.User)
 			if err != nil {
 				return "", err
 			}
-			value, o.volatile = "TRY_CAST("+sql+" AS "+column.Type.String()+")", o.volatile || volatile
+			value = "TRY_CAST(" + sql + " AS " + column.Type.String() + ")"
 		}
 		if len(restriction.Keep) == 0 {
 			items[i] = value + " AS " + quote.Column(i)

@@ -2,8 +2,8 @@ package cacheengine
 
 import (
 	"context"
+	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/source"
@@ -49,7 +49,7 @@ func (s *Session) begin(frame *lineage.Frame) (*run, error) {
 }
 
 func (s *Session) pin(reading lineage.Reading) (*run, error) {
-	r := &run{session: s, reading: reading, tables: s.engine.newOpenTables()}
+	r := &run{session: s, reading: reading, tables: s.newOpenTables()}
 	for _, node := range reading {
 		if node.Snapshot != nil {
 			if err := s.engine.snapshots.pin(node.Snapshot); err != nil {
@@ -97,8 +97,8 @@ func (r *run) scan(ctx context.Context, conn *duck.Conn, node *lineage.Node) (so
 	if err != nil {
 		return source.Scan{}, err
 	}
-	sql, err := snapshot.Scan(node.Frame.Columns)
-	return source.Scan{SQL: sql, Version: snapshot.ID + "/" + strconv.FormatInt(snapshot.Version, 10)}, err
+	sql, err := r.tables.scan(ctx, conn, *table, snapshot, node.Frame.Columns)
+	return source.Scan{SQL: sql, Version: fmt.Sprint(snapshot.ID, "/", snapshot.Version, r.tables.restriction(*table))}, err
 }
 
 func readsSource(node *lineage.Node) bool { return node.IsSource() && node.Snapshot == nil }
@@ -111,7 +111,11 @@ func readsUsersFiles(node *lineage.Node) bool {
 
 // query compiles the frame and passes it to execute, with a connection to run it
 // on. only says that execute opens no files but the frame's.
-func (r *run) query(ctx context.Context, only bool, execute func(*duck.Conn, sqlgen.Relation) error) error {
+func (r *run) query(ctx context.Context, only bool, execute func(context.Context, *duck.Conn, sqlgen.Relation) error) error {
+	return r.session.limited(ctx, func(ctx context.Context) error { return r.queryNow(ctx, only, execute) })
+}
+
+func (r *run) queryNow(ctx context.Context, only bool, execute func(context.Context, *duck.Conn, sqlgen.Relation) error) error {
 	conn, err := r.session.conn(only && !slices.ContainsFunc(r.reading, readsUsersFiles))
 	if err != nil {
 		return err
@@ -121,7 +125,7 @@ func (r *run) query(ctx context.Context, only bool, execute func(*duck.Conn, sql
 	if err != nil {
 		return err
 	}
-	if err = execute(conn, relation); err != nil && ctx.Err() == nil {
+	if err = execute(ctx, conn, relation); err != nil && ctx.Err() == nil {
 		// A file that was lost in mid-query is the cause, whatever DuckDB made of it.
 		if lost := r.verify(ctx); lost != nil {
 			return lost
@@ -160,12 +164,13 @@ func (r *run) compile(ctx context.Context, conn *duck.Conn) (sqlgen.Relation, er
 // store writes the run's rows to a new snapshot, which no record points to yet.
 // With a public path, clients can read the file there.
 func (r *run) store(ctx context.Context, public string, progress Progress) (snapshot *lineage.Snapshot, err error) {
-	err = r.query(ctx, true, func(conn *duck.Conn, relation sqlgen.Relation) (err error) {
+	err = r.query(ctx, true, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) (err error) {
 		defer every(progressEvery, func() { progress(conn.Progress()) })()
-		snapshot, err = r.session.engine.snapshots.create(ctx, public, func(ctx context.Context, path string) (int64, error) {
+		snapshot, err = r.session.engine.snapshots.create(ctx, r.session.access(), public, func(ctx context.Context, path string) (int64, error) {
 			return conn.Exec(ctx, relation.Store(path, public != ""))
 		})
 		return err
 	})
+	r.audit("cache", err, "target", public)
 	return snapshot, err
 }

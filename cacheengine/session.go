@@ -11,6 +11,7 @@ import (
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/policy"
 	"github.com/stillframe-dev/stillframe/kv"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
@@ -23,6 +24,7 @@ import (
 type Session struct {
 	engine      *Engine
 	id          string // empty for a call that came with no session
+	principal   policy.Principal
 	offerLapses time.Time
 	opened      time.Time
 	life        context.Context
@@ -40,7 +42,7 @@ type Session struct {
 
 func (e *Engine) newSession(id string, record sessionRecord) *Session {
 	s := &Session{
-		engine: e, id: id, tableTurn: semaphore.NewWeighted(1), opened: record.Opened, offerLapses: record.OfferLapses, options: record.Options,
+		engine: e, id: id, tableTurn: semaphore.NewWeighted(1), opened: record.Opened, principal: record.Principal, offerLapses: record.OfferLapses, options: record.Options,
 		graph: lineage.NewGraph(e.graphConfig(), id), jobs: map[*lineage.Frame]*job{}, holds: map[string]hold{},
 		lastUsed: e.config.Now(),
 	}
@@ -49,7 +51,7 @@ func (e *Engine) newSession(id string, record sessionRecord) *Session {
 }
 
 func (s *Session) enter() bool {
-	s.endIfDue()
+	s.endIfDue(s.engine.policy.Current())
 	return s.locked(func() error { s.calls++; return nil }) == nil
 }
 
@@ -63,11 +65,11 @@ func (s *Session) leave() {
 	}
 }
 
-func (s *Session) endIfDue() {
+func (s *Session) endIfDue(current *policy.Policy) {
 	config := &s.engine.config
 	s.engine.logError("end an expired session", s.endIf(func() bool {
 		now := config.Now()
-		return now.Sub(s.opened) >= config.SessionMaxAge || s.calls == 0 && now.Sub(s.lastUsed) >= config.SessionIdle
+		return !current.Admits(s.principal) || now.Sub(s.opened) >= config.SessionMaxAge || s.calls == 0 && now.Sub(s.lastUsed) >= config.SessionIdle
 	}))
 }
 

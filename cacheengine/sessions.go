@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/policy"
 	"github.com/stillframe-dev/stillframe/kv"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
@@ -19,8 +20,9 @@ import (
 var sessionRecords = kv.Table[sessionRecord]("session")
 
 type sessionRecord struct {
-	Opened  time.Time `json:"opened"`
-	Options Options   `json:"options"`
+	Opened    time.Time        `json:"opened"`
+	Options   Options          `json:"options"`
+	Principal policy.Principal `json:"principal,omitzero"`
 	// OfferLapses is set on a session that began with an offer.
 	OfferLapses time.Time `json:"offerLapses,omitzero"`
 }
@@ -42,18 +44,20 @@ type Opened struct {
 	IdleSeconds float64   `json:"idleSeconds"`
 }
 
-// OpenSession starts a session. The caller is inside a call (see Enter).
-func (e *Engine) OpenSession(options Options) (Opened, error) {
+// OpenSession starts another session for the same user.
+func (s *Session) OpenSession(options Options) (Opened, error) {
+	e := s.engine
 	token := rand.Text()
-	s, err := e.startSession(sessionID(token), sessionRecord{Opened: e.config.Now(), Options: options})
+	opened, err := e.startSession(sessionID(token), sessionRecord{Opened: e.config.Now(), Options: options, Principal: s.principal})
 	if err != nil {
 		return Opened{}, err
 	}
-	return Opened{Token: token, ExpiresAt: s.opened.Add(e.config.SessionMaxAge).UTC(), IdleSeconds: e.config.SessionIdle.Seconds()}, nil
+	return Opened{Token: token, ExpiresAt: opened.opened.Add(e.config.SessionMaxAge).UTC(), IdleSeconds: e.config.SessionIdle.Seconds()}, nil
 }
 
 func (e *Engine) startSession(id string, record sessionRecord) (*Session, error) {
-	if err := e.checkOptions(&record.Options, Options{}); err != nil {
+	access := e.policy.Current().For(record.Principal)
+	if err := e.checkOptions(&record.Options, Options{}, access); err != nil {
 		return nil, err
 	}
 	if err := e.snapshots.checkSpace(); err != nil {
@@ -61,16 +65,16 @@ func (e *Engine) startSession(id string, record sessionRecord) (*Session, error)
 	}
 	s := e.newSession(id, record)
 	e.mu.Lock()
-	full := len(e.sessions) >= e.config.MaxSessions
-	if !full {
+	full := e.checkRoom(access)
+	if full == nil {
 		s.mu.Lock() // so that no other call uses it before its record is durable
 		defer s.mu.Unlock()
 		e.sessions[s.id] = s
 	}
 	e.mu.Unlock()
-	if full {
+	if full != nil {
 		s.stop(errExpired)
-		return nil, fault.LimitExceeded.Errorf("The server has its limit of %d sessions. End those that you no longer need.", e.config.MaxSessions)
+		return nil, full
 	}
 	if err := e.store.Commit(sessionRecords.Put(s.id, record)); err != nil {
 		s.stop(errExpired)
@@ -78,6 +82,26 @@ func (e *Engine) startSession(id string, record sessionRecord) (*Session, error)
 		return nil, err
 	}
 	return s, nil
+}
+
+// checkRoom refuses a session past the server's limit or the user's. The caller holds mu.
+func (e *Engine) checkRoom(access policy.Access) error {
+	if len(e.sessions) >= e.config.MaxSessions {
+		return fault.LimitExceeded.Errorf("The server has its limit of %d sessions. End those that you no longer need.", e.config.MaxSessions)
+	}
+	room := access.Limits().Sessions
+	if room == 0 {
+		return nil
+	}
+	for _, s := range e.sessions {
+		if s.principal.User == access.User {
+			room--
+		}
+	}
+	if room <= 0 {
+		return fault.LimitExceeded.Errorf("You have each user's limit of %d sessions. End those that you no longer need.", access.Limits().Sessions)
+	}
+	return nil
 }
 
 func (e *Engine) find(id string) *Session {
@@ -92,10 +116,27 @@ func (e *Engine) forget(s *Session) {
 	delete(e.sessions, s.id)
 }
 
-// Enter begins a call in the session that has this token. An empty token gives
-// a session of the call's own, in which nothing can be stored. The context that
-// Enter returns also ends when the session does. The caller must call leave.
-func (e *Engine) Enter(ctx context.Context, token string) (_ context.Context, _ *Session, leave func(), _ error) {
+// Caller is what a call came with.
+type Caller struct {
+	// Token names a session, and is enough to act in it. With none, the call has a
+	// session of its own, in which nothing can be stored.
+	Token string
+	// Login is who the call's other credentials, if it had any, proved it to be from.
+	Login *policy.Principal
+}
+
+var errNoLogin = fault.LoginFailed.Errorf("This server needs a login. Give a user and a password, a bearer token or a client certificate.")
+
+// Enter begins a call. The context that it returns also ends when the session
+// does. The caller must call leave.
+func (e *Engine) Enter(ctx context.Context, caller Caller) (_ context.Context, _ *Session, leave func(), _ error) {
+	token, login := caller.Token, caller.Login
+	if token == "" && login == nil {
+		if e.policy.Logins() {
+			return nil, nil, nil, errNoLogin
+		}
+		login = &policy.Principal{}
+	}
 	e.mu.Lock()
 	if e.life.Err() != nil {
 		e.mu.Unlock()
@@ -107,11 +148,11 @@ func (e *Engine) Enter(ctx context.Context, token string) (_ context.Context, _ 
 
 	var err error
 	if token == "" {
-		s = e.newSession("", sessionRecord{Opened: e.config.Now(), Options: defaultOptions})
+		s = e.newSession("", sessionRecord{Opened: e.config.Now(), Options: defaultOptions, Principal: *login})
 	} else if s == nil {
 		s, err = e.takeUp(token)
 	}
-	if err == nil && !s.enter() {
+	if err == nil && (login != nil && login.User != s.principal.User || !s.enter()) {
 		err = errExpired
 	}
 	if err != nil {
@@ -132,8 +173,9 @@ func (e *Engine) expireSessions() {
 	e.mu.Lock()
 	sessions := slices.Collect(maps.Values(e.sessions))
 	e.mu.Unlock()
+	current := e.policy.Current()
 	for _, s := range sessions {
-		s.endIfDue()
+		s.endIfDue(current)
 	}
 	e.logError("forget lapsed offers", e.offers.forgetLapsed(e.store, e.config.Now()))
 }
@@ -144,8 +186,14 @@ func (e *Engine) restoreSessions() ([]*lineage.Snapshot, error) {
 	if err := e.offers.restore(e.store); err != nil {
 		return nil, err
 	}
+	var stale []kv.Change
 	graphs := map[string]*lineage.Graph{}
 	if err := sessionRecords.Scan(e.store, "", func(id string, record sessionRecord) error {
+		// A session from before logins were switched on would be above every grant.
+		if (record.Principal.User != "") != e.policy.Logins() {
+			stale = append(stale, sessionRecords.Delete(id))
+			return nil
+		}
 		e.sessions[id] = e.newSession(id, record)
 		graphs[id] = e.sessions[id].graph
 		return nil
@@ -155,7 +203,6 @@ func (e *Engine) restoreSessions() ([]*lineage.Snapshot, error) {
 	if err := lineage.Load(e.store, graphs); err != nil {
 		return nil, err
 	}
-	var stale []kv.Change
 	if err := holdRecords.Scan(e.store, "", func(key string, h hold) error {
 		id, plan, _ := strings.Cut(key, "/")
 		if s := e.sessions[id]; s != nil {

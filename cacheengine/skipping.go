@@ -24,6 +24,9 @@ func (r *run) scanTables(ctx context.Context, conn *duck.Conn) (map[*lineage.Nod
 		if err != nil {
 			return nil, err
 		}
+		if r.tables.restriction(*table).Any() {
+			continue // its statistics describe rows and values that the user does not see
+		}
 		contents, err := snapshot.Contents()
 		if err != nil {
 			return nil, err

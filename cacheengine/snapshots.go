@@ -1,6 +1,7 @@
 package cacheengine
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -21,6 +22,7 @@ import (
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/files"
+	"github.com/stillframe-dev/stillframe/internal/policy"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
@@ -37,6 +39,7 @@ type snapshots struct {
 
 	mu    sync.Mutex
 	files map[string]*file // by Snapshot.File
+	used  map[string]int64 // bytes, by owner
 }
 
 type file struct {
@@ -59,6 +62,7 @@ func (s *snapshots) sweep(live []*lineage.Snapshot) error {
 	for _, snapshot := range live {
 		if s.files[snapshot.File] == nil {
 			s.files[snapshot.File] = &file{}
+			s.charge(snapshot, 1)
 		}
 		s.files[snapshot.File].refs++
 	}
@@ -74,16 +78,34 @@ func (s *snapshots) sweep(live []*lineage.Snapshot) error {
 // create has write make a file, and returns it, durable and with one reference.
 // On failure no file is left. The name is random, so no query can guess it. With
 // a public path, the finished file is moved there.
-func (s *snapshots) create(ctx context.Context, public string, write func(ctx context.Context, path string) (rows int64, err error)) (_ *lineage.Snapshot, err error) {
-	snapshot := &lineage.Snapshot{File: strings.ToLower(rand.Text()) + ".parquet"}
+func (s *snapshots) create(ctx context.Context, owner policy.Access, public string, write func(ctx context.Context, path string) (rows int64, err error)) (_ *lineage.Snapshot, err error) {
+	snapshot := &lineage.Snapshot{File: strings.ToLower(rand.Text()) + ".parquet", Owner: owner.User}
 	path := filepath.Join(s.dir, snapshot.File)
 	defer func() {
 		if err != nil {
 			s.remove(snapshot)
 		}
 	}()
-	if err := s.whileSpaceLasts(ctx, func(ctx context.Context) (err error) {
-		snapshot.Rows, err = write(ctx, path)
+	withinLimit := func() error {
+		limit := owner.Limits().SnapshotBytes
+		if limit == 0 || public != "" {
+			return nil
+		}
+		s.mu.Lock()
+		used := s.used[owner.User]
+		s.mu.Unlock()
+		if info, err := os.Stat(path); err == nil {
+			used += info.Size()
+		}
+		if used > int64(limit) {
+			return fault.LimitExceeded.Errorf("Your snapshots and uploads would take more than each user's limit of %s. Unpersist those that you no longer need.", limit)
+		}
+		return nil
+	}
+	if err := while(ctx, func() error { return cmp.Or(s.checkSpace(), withinLimit()) }, func(ctx context.Context) (err error) {
+		if snapshot.Rows, err = write(ctx, path); err == nil {
+			err = withinLimit()
+		}
 		return err
 	}); err != nil {
 		return nil, err
@@ -115,6 +137,7 @@ func (s *snapshots) create(ctx context.Context, public string, write func(ctx co
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.files[snapshot.File] = &file{refs: 1, verified: info.ModTime()}
+	s.charge(snapshot, 1)
 	return snapshot, nil
 }
 
@@ -201,9 +224,17 @@ func (s *snapshots) unref(snapshot *lineage.Snapshot) (last bool) {
 	f := s.files[snapshot.File]
 	if f.refs--; f.refs == 0 {
 		delete(s.files, snapshot.File)
+		s.charge(snapshot, -1)
 		s.onDelete(snapshot)
 	}
 	return f.refs == 0
+}
+
+// charge counts a snapshot towards its owner's limit, or with sign -1 stops. The caller holds mu.
+func (s *snapshots) charge(snapshot *lineage.Snapshot, sign int64) {
+	if snapshot.Path == "" {
+		s.used[snapshot.Owner] += sign * snapshot.Bytes
+	}
 }
 
 func (s *snapshots) remove(snapshot *lineage.Snapshot) {
@@ -235,13 +266,18 @@ func (s *snapshots) checkSpace() error {
 
 // whileSpaceLasts runs write, and cancels it if the disk gets nearly full.
 func (s *snapshots) whileSpaceLasts(ctx context.Context, write func(context.Context) error) error {
-	if err := s.checkSpace(); err != nil {
+	return while(ctx, s.checkSpace, write)
+}
+
+// while runs write, and cancels it once check fails.
+func while(ctx context.Context, check func() error, write func(context.Context) error) error {
+	if err := check(); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer every(50*time.Millisecond, func() {
-		if err := s.checkSpace(); err != nil {
+		if err := check(); err != nil {
 			cancel(err)
 		}
 	})()

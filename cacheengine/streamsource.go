@@ -49,7 +49,7 @@ func (b binder) stream(plan *lineage.Plan) (*lineage.Frame, error) {
 	if err != nil {
 		return nil, err
 	}
-	tables := b.session.engine.newOpenTables()
+	tables := b.session.newOpenTables()
 	defer tables.close()
 	snapshot, err := tables.open(b.ctx, b.conn, table)
 	if err != nil {
@@ -77,7 +77,7 @@ func (o *openTables) openBatch(ctx context.Context, conn *duck.Conn, batch *line
 	if _, err := o.head(ctx, conn, batch); err != nil {
 		return nil, nil, err
 	}
-	place, _, err := o.engine.deltaTable(batch.Table)
+	place, _, err := o.session.deltaTable(batch.Table)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -108,14 +108,14 @@ func (r *run) scanBatch(ctx context.Context, conn *duck.Conn, frame *lineage.Fra
 	if err != nil {
 		return source.Scan{}, err
 	}
-	sql, err := rows.Scan(frame.Columns)
-	return source.Scan{SQL: sql, Version: fmt.Sprint(batch.TableID, "/", batch.After, "-", batch.Through)}, err
+	sql, err := r.tables.scan(ctx, conn, batch.Table, rows, frame.Columns)
+	return source.Scan{SQL: sql, Version: fmt.Sprint(batch.TableID, "/", batch.After, "-", batch.Through, r.tables.restriction(batch.Table))}, err
 }
 
 // look runs act with a view of the tables as they are now.
 func (st *stream) look(ctx context.Context, act func(*openTables, *duck.Conn) error) error {
 	return st.session.binding(ctx, func(b binder) error {
-		tables := st.session.engine.newOpenTables()
+		tables := st.session.newOpenTables()
 		defer tables.close()
 		return act(tables, b.conn)
 	})

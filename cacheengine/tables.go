@@ -12,6 +12,7 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/files"
+	"github.com/stillframe-dev/stillframe/internal/policy"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
@@ -39,7 +40,8 @@ func (s *Session) locate(name []string) (table lineage.Table, err error) {
 }
 
 // deltaTable returns the place of a table, which need not exist.
-func (e *Engine) deltaTable(table lineage.Table) (_ *delta.Table, dir string, err error) {
+func (s *Session) deltaTable(table lineage.Table) (_ *delta.Table, dir string, err error) {
+	e := s.engine
 	outside := fault.PermissionDenied.Errorf("The log of %s names a file outside the places that it may read.", fault.Name(table.String()))
 	base, resolve := e.root.Dir(), e.root.Resolve
 	if table.Name != nil {
@@ -75,13 +77,19 @@ func explainMissing(table lineage.Table, err error) error {
 // openTables are the tables that one action reads. Each is opened once, so the
 // action sees one version of it however often it is named.
 type openTables struct {
-	engine    *Engine
+	session   *Session
+	access    policy.Access // fixed for the action
 	snapshots map[string]*delta.Snapshot
 	done      []func()
 }
 
 func (o *openTables) open(ctx context.Context, conn *duck.Conn, table lineage.Table) (*delta.Snapshot, error) {
-	place, key, err := o.engine.deltaTable(table)
+	if table.Name != nil {
+		if err := o.session.may(o.access, table.Name, false); err != nil {
+			return nil, err
+		}
+	}
+	place, key, err := o.session.deltaTable(table)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +98,7 @@ func (o *openTables) open(ctx context.Context, conn *duck.Conn, table lineage.Ta
 	}
 	if o.snapshots[key] == nil {
 		if table.Name != nil {
-			o.done = append(o.done, o.engine.catalog.Read(table.Name))
+			o.done = append(o.done, o.session.engine.catalog.Read(table.Name))
 		}
 		snapshot, err := place.Snapshot(ctx, conn, table.Version)
 		if err != nil {
@@ -101,8 +109,8 @@ func (o *openTables) open(ctx context.Context, conn *duck.Conn, table lineage.Ta
 	return o.snapshots[key], nil
 }
 
-func (e *Engine) newOpenTables() *openTables {
-	return &openTables{engine: e, snapshots: map[string]*delta.Snapshot{}}
+func (s *Session) newOpenTables() *openTables {
+	return &openTables{session: s, access: s.access(), snapshots: map[string]*delta.Snapshot{}}
 }
 
 func (o *openTables) close() {
@@ -113,7 +121,7 @@ func (o *openTables) close() {
 
 // deltaFrame binds a read of a Delta table.
 func (b binder) deltaFrame(table lineage.Table) (*lineage.Frame, error) {
-	tables := b.session.engine.newOpenTables()
+	tables := b.session.newOpenTables()
 	defer tables.close()
 	snapshot, err := tables.open(b.ctx, b.conn, table)
 	if err != nil {
@@ -153,9 +161,12 @@ func (e *Engine) isDeltaPath(path string) bool {
 }
 
 // changeTable runs change on a table that exists, with a connection.
-func (s *Session) changeTable(ctx context.Context, name []string, change func(*delta.Table, *duck.Conn) error) error {
+func (s *Session) changeTable(ctx context.Context, name []string, change func(context.Context, *delta.Table, *duck.Conn) error) error {
 	table, err := s.locate(name)
 	if err != nil {
+		return err
+	}
+	if err := s.mayChange(table, false); err != nil {
 		return err
 	}
 	conn, err := s.conn(false)
@@ -163,17 +174,21 @@ func (s *Session) changeTable(ctx context.Context, name []string, change func(*d
 		return err
 	}
 	defer conn.Close()
-	return s.engine.writing(ctx, table, func(place *delta.Table, _ string) error { return change(place, conn) })
+	err = s.limited(ctx, func(ctx context.Context) error {
+		return s.writing(ctx, table, func(place *delta.Table, _ string) error { return change(ctx, place, conn) })
+	})
+	s.audit("change", err, "target", table.String())
+	return err
 }
 
 // writing runs write on a table's place, which cannot be dropped meanwhile.
-func (e *Engine) writing(ctx context.Context, table lineage.Table, write func(place *delta.Table, dir string) error) error {
-	place, dir, err := e.deltaTable(table)
+func (s *Session) writing(ctx context.Context, table lineage.Table, write func(place *delta.Table, dir string) error) error {
+	place, dir, err := s.deltaTable(table)
 	if err != nil {
 		return err
 	}
 	if table.Name == nil {
 		return explainMissing(table, write(place, dir))
 	}
-	return explainMissing(table, e.catalog.Write(ctx, table.Name, func() error { return write(place, dir) }))
+	return explainMissing(table, s.engine.catalog.Write(ctx, table.Name, func() error { return write(place, dir) }))
 }

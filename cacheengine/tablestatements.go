@@ -76,7 +76,11 @@ func (x execution) dropTable(st statement.DropTable) error {
 	if err != nil {
 		return err
 	}
+	if err := x.session.mayChange(lineage.Table{Name: name}, false); err != nil {
+		return err
+	}
 	dropped, err := x.session.engine.catalog.DropTable(x.ctx, name)
+	x.session.audit("drop", err, "target", name.String())
 	if err == nil && !dropped && !st.IfExists {
 		return tableNotFound(name.String())
 	}
@@ -108,7 +112,7 @@ func (s *Session) insertRows(ctx context.Context, st statement.Insert, frame *li
 }
 
 // change runs a statement that only a Delta table can take.
-func (x execution) change(name []string, change func(*delta.Table, *duck.Conn) error) error {
+func (x execution) change(name []string, change func(context.Context, *delta.Table, *duck.Conn) error) error {
 	if x.session.isTemporary(name) {
 		return fault.InvalidPlan.Errorf("%s is temporary, and its rows are frozen. Make it again with CREATE OR REPLACE TEMP TABLE.", fault.Name(name[0]))
 	}
@@ -132,8 +136,8 @@ func (x execution) delete(st statement.Delete) (int64, error) {
 		}
 	}()
 	var written delta.Written
-	err := x.change(st.Name, func(table *delta.Table, conn *duck.Conn) error {
-		return x.session.engine.snapshots.whileSpaceLasts(x.ctx, func(ctx context.Context) (err error) {
+	err := x.change(st.Name, func(ctx context.Context, table *delta.Table, conn *duck.Conn) error {
+		return x.session.engine.snapshots.whileSpaceLasts(ctx, func(ctx context.Context) (err error) {
 			written, err = table.Delete(ctx, conn, func(columns []types.Column, rows string) (string, error) {
 				input := lineage.NewFrame("table", &lineage.Query{Text: rows, Levels: 1}, columns)
 				marked, err := x.binder.query(marking, map[string]*lineage.Frame{target: input})
@@ -159,12 +163,14 @@ func (x execution) addColumns(st statement.AddColumns) error {
 	if err != nil {
 		return err
 	}
-	return x.change(st.Name, func(table *delta.Table, conn *duck.Conn) error { return table.AddColumns(x.ctx, conn, columns) })
+	return x.change(st.Name, func(ctx context.Context, table *delta.Table, conn *duck.Conn) error {
+		return table.AddColumns(ctx, conn, columns)
+	})
 }
 
 func (x execution) renameColumn(st statement.RenameColumn) error {
-	return x.change(st.Name, func(table *delta.Table, conn *duck.Conn) error {
-		return table.RenameColumn(x.ctx, conn, st.From, st.To)
+	return x.change(st.Name, func(ctx context.Context, table *delta.Table, conn *duck.Conn) error {
+		return table.RenameColumn(ctx, conn, st.From, st.To)
 	})
 }
 
@@ -173,8 +179,8 @@ func (x execution) vacuum(st statement.Vacuum) error {
 	if st.RetainHours != nil {
 		retain = time.Duration(*st.RetainHours * float64(time.Hour))
 	}
-	return x.change(st.Name, func(table *delta.Table, conn *duck.Conn) error {
-		_, err := table.Vacuum(x.ctx, conn, retain)
+	return x.change(st.Name, func(ctx context.Context, table *delta.Table, conn *duck.Conn) error {
+		_, err := table.Vacuum(ctx, conn, retain)
 		return err
 	})
 }

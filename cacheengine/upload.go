@@ -53,6 +53,7 @@ func (s *Session) Upload(ctx context.Context, batches array.RecordReader) (*line
 	}
 	defer s.engine.snapshots.discard(snapshot)
 	frame := lineage.NewStoredFrame(opUpload, columns, snapshot)
+	s.audit("upload", nil, "frame", frame.ID)
 	return frame, s.locked(func() error { return s.graph.Add(frame) })
 }
 
@@ -139,7 +140,7 @@ func (s *Session) storeBatches(ctx context.Context, batches array.RecordReader, 
 		for i := range columns {
 			columns[i].NotNull = !named.Field(i).Nullable
 		}
-		snapshot, err = s.engine.snapshots.create(ctx, "", func(ctx context.Context, path string) (int64, error) {
+		snapshot, err = s.engine.snapshots.create(ctx, s.access(), "", func(ctx context.Context, path string) (int64, error) {
 			return conn.Exec(ctx, sqlgen.Subquery(query, columns).Store(path, false))
 		})
 		return err

@@ -81,6 +81,9 @@ func (s *Session) publish(name string, frame *lineage.Frame, replace bool) error
 	if exists && !replace {
 		return viewExists(catalog.GlobalTemp + "." + name)
 	}
+	if exists && old.run.session.principal.User != s.principal.User {
+		return notYours(name)
+	}
 	if !exists && len(views.byName) >= s.engine.config.MaxFrames {
 		return fault.LimitExceeded.Errorf("The server has its limit of %d global views. Drop those that are no longer needed.", len(views.byName))
 	}
@@ -105,7 +108,9 @@ func (s *Session) DropView(name string, global bool) (dropped bool, err error) {
 		views.mu.Lock()
 		defer views.mu.Unlock()
 		view, ok := views.byName[strings.ToLower(name)]
-		if ok {
+		if ok && view.run.session.principal.User != s.principal.User {
+			return false, notYours(name)
+		} else if ok {
 			delete(views.byName, strings.ToLower(name))
 			view.run.end()
 		}
@@ -144,10 +149,42 @@ func (s *Session) globalView(ctx context.Context, name string) (*lineage.Frame, 
 	if !ok {
 		return nil, nil
 	}
+	if err := s.mayRead(view); err != nil {
+		return nil, err
+	}
 	r, err := s.pin(view.run.reading)
 	if err != nil {
 		return nil, err
 	}
 	s.engine.work.Go(func() { <-ctx.Done(); r.end() })
 	return r.reading.Copy(), nil
+}
+
+func notYours(name string) error {
+	return fault.PermissionDenied.Errorf("The global view %s is another user's. Only its owner can replace or drop it.", fault.Name(name))
+}
+
+// mayRead refuses a global view, and so even its columns, to a user who could not read its sources.
+func (s *Session) mayRead(view globalView) error {
+	access := s.access()
+	for _, node := range view.run.reading {
+		var paths []string
+		switch step := node.Frame.Step.(type) {
+		case *lineage.Scan:
+			paths = step.Paths
+		case *lineage.Table:
+			if step.Name == nil {
+				paths = []string{step.Path}
+			} else if err := s.may(access, step.Name, false); err != nil {
+				return err
+			}
+		}
+		if node.Snapshot != nil && node.Snapshot.Path != "" {
+			paths = []string{node.Snapshot.Path}
+		}
+		if len(paths) > 0 && view.run.session.principal.User != s.principal.User {
+			return fault.PermissionDenied.Errorf("The global view %s reads files of its owner.", fault.Name(view.name))
+		}
+	}
+	return nil
 }

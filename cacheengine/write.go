@@ -70,7 +70,7 @@ func (s *Session) Write(ctx context.Context, id string, w Write, progress Progre
 	}
 	if w.Table == "" && format != "delta" {
 		spec := sink.Spec{Format: format, Path: w.Path, Mode: mode, PartitionBy: w.PartitionBy, Options: w.Options, Spark: spark}
-		err = s.export(ctx, frame, progress, func(ctx context.Context, _ *run, conn *duck.Conn, query string) (err error) {
+		err = s.export(ctx, frame, w.Path, progress, func(ctx context.Context, _ *run, conn *duck.Conn, query string) (err error) {
 			written.Rows, err = s.engine.sink.Write(ctx, conn, spec, query, frame.Columns)
 			return err
 		})
@@ -94,7 +94,7 @@ func (s *Session) Write(ctx context.Context, id string, w Write, progress Progre
 }
 
 // export passes the query of a frame to write, which is cancelled if the disk fills.
-func (s *Session) export(ctx context.Context, frame *lineage.Frame, progress Progress, write func(context.Context, *run, *duck.Conn, string) error) error {
+func (s *Session) export(ctx context.Context, frame *lineage.Frame, target string, progress Progress, write func(context.Context, *run, *duck.Conn, string) error) error {
 	if len(frame.Columns) == 0 {
 		return fault.InvalidPlan.Errorf("A frame with no columns cannot be written.")
 	}
@@ -103,10 +103,12 @@ func (s *Session) export(ctx context.Context, frame *lineage.Frame, progress Pro
 		return err
 	}
 	defer r.end()
-	return r.query(ctx, false, func(conn *duck.Conn, relation sqlgen.Relation) error {
+	err = r.query(ctx, false, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) error {
 		defer every(progressEvery, func() { progress(conn.Progress()) })()
 		return s.engine.snapshots.whileSpaceLasts(ctx, func(ctx context.Context) error { return write(ctx, r, conn, relation.Select()) })
 	})
+	r.audit("write", err, "target", target)
+	return err
 }
 
 // writeTable writes to a Delta table. If the table is new, it makes its schema too.
@@ -115,10 +117,17 @@ func (s *Session) writeTable(ctx context.Context, name []string, frame *lineage.
 	if err != nil {
 		return Written{}, err
 	}
+	appendOnly := w.Mode != modeOverwrite
+	for option := range w.Options {
+		appendOnly = appendOnly && !strings.EqualFold(option, "mergeSchema")
+	}
+	if err := s.mayChange(table, appendOnly); err != nil {
+		return Written{}, err
+	}
 	var written delta.Written
-	err = s.export(ctx, frame, progress, func(ctx context.Context, r *run, conn *duck.Conn, query string) error {
+	err = s.export(ctx, frame, table.String(), progress, func(ctx context.Context, r *run, conn *duck.Conn, query string) error {
 		w.Query, w.Columns = query, frame.Columns
-		return s.engine.writing(ctx, table, func(place *delta.Table, dir string) (err error) {
+		return s.writing(ctx, table, func(place *delta.Table, dir string) (err error) {
 			w.Read = r.tables.snapshots[dir] // so that an overwrite cannot lose rows that came after it read the table
 			switch {
 			case delta.Exists(dir):

@@ -22,7 +22,6 @@ type action struct {
 // request is what an action works with, besides its body.
 type request struct {
 	ctx     context.Context
-	engine  *cacheengine.Engine
 	session *cacheengine.Session
 	send    func(result any) error
 }
@@ -91,7 +90,7 @@ func (s *service) DoAction(call *flight.Action, stream flight.FlightService_DoAc
 		if len(call.Body) > 2*lineage.MaxPlanBytes {
 			return fault.LimitExceeded.Errorf("The body has %d bytes, and a plan can have %d. Send data as an upload, not as literals.", len(call.Body), lineage.MaxPlanBytes)
 		}
-		r := request{ctx: ctx, engine: s.engine, session: session, send: func(result any) error {
+		r := request{ctx: ctx, session: session, send: func(result any) error {
 			body, err := json.Marshal(result)
 			if err != nil {
 				return err

@@ -53,7 +53,7 @@ func openSession(r request, body struct {
 	Options cacheengine.Options `json:"options"`
 },
 ) (any, error) {
-	return r.engine.OpenSession(body.Options)
+	return r.session.OpenSession(body.Options)
 }
 
 func setOptions(r request, body struct {

@@ -60,7 +60,7 @@ func (s *service) driverToken(ctx context.Context, stores bool) string {
 	if token := tokenOf(ctx); token != "" {
 		return token
 	}
-	token := s.engine.Offer()
+	token := s.engine.Offer(nil)
 	if offer(ctx, token); !stores {
 		return ""
 	}
@@ -77,7 +77,7 @@ func (s *service) Handshake(stream flight.FlightService_HandshakeServer) error {
 	return s.call(ctx, joined, func(context.Context, *cacheengine.Session) error {
 		token := joined
 		if token == "" {
-			token = s.engine.Offer()
+			token = s.engine.Offer(nil)
 		}
 		offer(ctx, token)
 		return stream.Send(&flight.HandshakeResponse{})

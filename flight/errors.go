@@ -28,6 +28,7 @@ var classCodes = map[fault.Class]codes.Code{
 	fault.AlreadyExists:         codes.AlreadyExists,
 	fault.InvalidPlan:           codes.InvalidArgument,
 	fault.QueryFailed:           codes.InvalidArgument,
+	fault.LoginFailed:           codes.Unauthenticated,
 	fault.SessionRequired:       codes.Unauthenticated,
 	fault.SessionExpired:        codes.Unauthenticated,
 	fault.PermissionDenied:      codes.PermissionDenied,

@@ -61,7 +61,7 @@ func (s *service) call(ctx context.Context, token string, handle handler) error 
 		if err := s.checkProtocol(header(ctx, protocolHeader)); err != nil {
 			return err
 		}
-		ctx, session, leave, err := s.engine.Enter(ctx, token)
+		ctx, session, leave, err := s.engine.Enter(ctx, cacheengine.Caller{Token: token})
 		if err != nil {
 			return err
 		}

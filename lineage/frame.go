@@ -80,8 +80,10 @@ const (
 type Snapshot struct {
 	// File is a name that no other snapshot has. It is the file's name too, unless
 	// there is a Path: a checkpoint lives among clients' files, and outlives its frame.
-	File     string `json:"file"`
-	Path     string `json:"path,omitempty"`
+	File string `json:"file"`
+	Path string `json:"path,omitempty"`
+	// Owner is the user whose limit the file counts towards.
+	Owner    string `json:"owner,omitempty"`
 	Rows     int64  `json:"rows"`
 	Bytes    int64  `json:"bytes"`
 	Checksum uint64 `json:"checksum"`

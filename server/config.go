@@ -3,10 +3,12 @@ package server
 import (
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/alecthomas/kong"
-	"github.com/dustin/go-humanize"
+
+	"github.com/stillframe-dev/stillframe/internal/policy"
 )
 
 // Config is all that an operator can set. Each field is a flag of
@@ -30,6 +32,8 @@ type Config struct {
 	MaxFrames   int  `default:"100000" help:"Most frames in one session."`
 	MinFreeDisk Size `default:"256MiB" help:"Store nothing new while the data folder's disk has less free."`
 
+	// File is the configuration file, whose sections the server reads itself.
+	File string `kong:"-"`
 	// Now is the clock that sessions age by. Nil means time.Now.
 	Now func() time.Time `kong:"-"`
 	// Log takes the server's log. Nil means slog.Default.
@@ -59,11 +63,21 @@ func (c Config) check() error {
 func (c Config) TierMemory() int64 { return int64(c.Memory) * 3 / 8 }
 
 // Size is a number of bytes, written as in 512MiB or 4GB.
-type Size int64
+type Size = policy.Size
 
-// UnmarshalText implements encoding.TextUnmarshaler.
-func (s *Size) UnmarshalText(text []byte) error {
-	bytes, err := humanize.ParseBytes(string(text))
-	*s = Size(bytes)
-	return err
+// sections are the keys of the configuration file that are not flags, and not the policy's.
+var sections = []string{}
+
+// IsSection reports whether a key of the configuration file holds more than a flag's value.
+func IsSection(key string) bool {
+	return slices.Contains(sections, key) || slices.Contains(policy.Keys, key)
+}
+
+// otherKeys returns the keys of the configuration file that are not the policy's.
+func otherKeys() []string {
+	keys := slices.Clone(sections)
+	for _, flag := range kong.Must(&Config{}).Model.Flags {
+		keys = append(keys, flag.Name)
+	}
+	return keys
 }

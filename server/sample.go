@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 
 	"github.com/stillframe-dev/stillframe/cacheengine"
 )
@@ -27,19 +26,5 @@ var sampleStatements = []string{
 
 // fillSample makes those of the sample tables that do not exist.
 func fillSample(engine *cacheengine.Engine) error {
-	opened, err := engine.OpenSession(cacheengine.Options{})
-	if err != nil {
-		return err
-	}
-	ctx, session, leave, err := engine.Enter(context.Background(), opened.Token)
-	if err != nil {
-		return err
-	}
-	defer leave()
-	for _, statement := range sampleStatements {
-		if _, err = session.Execute(ctx, cacheengine.SQL{Text: statement}, func(float64) {}); err != nil {
-			break
-		}
-	}
-	return errors.Join(err, session.End())
+	return engine.RunAsServer(context.Background(), sampleStatements)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/stillframe-dev/stillframe/cacheengine"
 	"github.com/stillframe-dev/stillframe/flight"
+	"github.com/stillframe-dev/stillframe/internal/policy"
 )
 
 // Server is a running server.
@@ -49,6 +50,7 @@ func Start(config Config) (_ *Server, err error) {
 		QueryMemory: int64(config.Memory) - config.TierMemory(), TierMemory: config.TierMemory(),
 		SessionIdle: config.SessionIdle, SessionMaxAge: config.SessionMaxAge, Caching: config.Caching,
 		MaxSessions: config.MaxSessions, MaxFrames: config.MaxFrames, MinFreeDisk: int64(config.MinFreeDisk),
+		PolicyFile: config.File, PolicyChecks: policy.Checks{OtherKeys: otherKeys(), PasswordHash: func(string) error { return nil }},
 		Now: config.Now, Log: config.Log,
 	}); err != nil {
 		return nil, err

@@ -26,6 +26,7 @@ const (
 	AlreadyExists         Class = "ALREADY_EXISTS"
 	InvalidPlan           Class = "INVALID_PLAN"
 	QueryFailed           Class = "QUERY_FAILED"
+	LoginFailed           Class = "LOGIN_FAILED"
 	SessionRequired       Class = "SESSION_REQUIRED"
 	SessionExpired        Class = "SESSION_EXPIRED"
 	PermissionDenied      Class = "PERMISSION_DENIED"

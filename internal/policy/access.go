@@ -1,6 +1,8 @@
 package policy
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"slices"
 	"strings"
 )
@@ -14,6 +16,18 @@ type Principal struct {
 	// Credential is set for a login by password, and identifies the hash that it
 	// matched. Such a login lasts only while the user still has that hash.
 	Credential string `json:"credential,omitempty"`
+}
+
+// CredentialOf returns the Credential of a login that matched a password hash.
+func CredentialOf(hash string) string {
+	sum := sha256.Sum256([]byte(hash))
+	return hex.EncodeToString(sum[:8])
+}
+
+// Admits reports whether a login still holds.
+func (p *Policy) Admits(principal Principal) bool {
+	user, listed := p.Users[principal.User]
+	return principal.Credential == "" || listed && principal.Credential == CredentialOf(user.PasswordHash)
 }
 
 // Access is what one principal may do under one policy.

@@ -26,7 +26,7 @@ type globalView struct {
 
 func checkViewName(name string) error {
 	if name == "" || len(name) > maxNameBytes || strings.ContainsAny(name, "./\x00") {
-		return fault.InvalidPlan.Errorf("%s cannot name a view. A name has 1 to %d bytes, and no dot or slash.", fault.Name(name), maxNameBytes)
+		return fault.InvalidPlan.Errorf("%s cannot name a view or a temporary table. A name has 1 to %d bytes, and no dot or slash.", fault.Name(name), maxNameBytes)
 	}
 	return nil
 }

@@ -18,6 +18,9 @@ func (s *service) DoPut(stream flight.FlightService_DoPutServer) error {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
+	if first == nil {
+		return s.status(fault.InvalidPlan.Errorf("The DoPut ended before its first message, so it names no table and no schema. To store no rows, send one empty batch."))
+	}
 	token, command := tokenOf(stream.Context()), sqlCommand(first.GetFlightDescriptor().GetCmd())
 	if command != nil {
 		token = s.driverToken(stream.Context(), true)

@@ -100,7 +100,7 @@ func TestSQLReachesOnlyItsInputs(t *testing.T) {
 	for _, query := range []string{
 		"FROM " + quote.Ident(foreign.ID),
 		"FROM duckdb_settings()", "FROM duckdb_tables", "FROM duckdb_temporary_files()", "FROM duckdb_external_file_cache()",
-		"FROM duckdb_prepared_statements()", "FROM information_schema.tables", "FROM pg_catalog.pg_settings", "FROM sqlite_master",
+		"FROM duckdb_prepared_statements()", "FROM information_schema.views", "FROM pg_catalog.pg_settings", "FROM sqlite_master",
 		"FROM system.main.duckdb_settings()", "FROM t, LATERAL (FROM DUCKDB_SETTINGS())", "FROM test_all_types()",
 		"FROM glob('*')", "FROM read_text('a.csv')", "FROM read_blob('a.csv')", "FROM sniff_csv('a.csv')",
 		"FROM query('SELECT 1')", "FROM query_table('duckdb_tables')", "FROM enable_logging()",

@@ -2,8 +2,10 @@ package delta
 
 import (
 	"encoding/json"
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"unique"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -17,14 +19,34 @@ import (
 )
 
 // layout is the JSON of a DataType that describes a data file: its nesting, names
-// and field ids, and which of its timestamps have a zone. The zero layout is that
-// of a file which was not looked at.
+// and field ids, its types, and which of its timestamps have a zone. The zero layout
+// is that of a file which was not looked at.
 type layout = unique.Handle[string]
 
 // layoutKey names a data file. A table never changes one.
 type layoutKey struct {
 	table, path    string
 	size, modified int64
+}
+
+// maxInspected is the most files whose footers are read only to get a better plan.
+const maxInspected = 256
+
+// plainName matches the names that DuckDB gives a file's columns unchanged.
+var plainName = regexp.MustCompile(`^[\w-]+$`)
+
+// isPlain reports whether a file's columns can be selected by their own names:
+// none is nested, and none clashes with another or with one that DuckDB adds.
+func isPlain(stored DataType) bool {
+	taken := map[string]bool{"file_index": true, "file_row_number": true, "filename": true}
+	for _, field := range stored.Fields {
+		name := strings.ToLower(field.Name)
+		if taken[name] || !plainName.MatchString(name) || slices.Contains([]string{"struct", "array", "map"}, field.Type.Name) {
+			return false
+		}
+		taken[name] = true
+	}
+	return true
 }
 
 // needsLayouts reports whether DuckDB cannot be left to match the files' columns
@@ -92,7 +114,7 @@ func storedType(stored *schema.Schema, node pqarrow.SchemaField) DataType {
 		}
 		return DataType{Name: "timestamp"}
 	}
-	return DataType{Name: "other"}
+	return DataType{Name: "stored " + node.Field.Type.String()}
 }
 
 // locate returns what a data file has for a field, among the members of a struct.

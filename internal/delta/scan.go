@@ -60,8 +60,9 @@ func (s *Snapshot) groupFiles() ([]*fileGroup, error) {
 			return nil, err
 		}
 		k := kind{hasVector: add.DeletionVector != nil}
-		if needsLayouts {
-			if k.layout, err = s.layoutOf(add, path); err != nil {
+		if needsLayouts || len(contents.Files) <= maxInspected {
+			// A layout that only serves speed may be missing: the query reports a bad file.
+			if k.layout, err = s.layoutOf(add, path); err != nil && needsLayouts {
 				return nil, err
 			}
 		}
@@ -88,6 +89,8 @@ func (s *Snapshot) scanGroup(columns []types.Column, group *fileGroup) (string, 
 		return "", s.table.damaged("it maps columns by id, and its file %s has no field ids", fault.Name(decodePath(group.adds[0].Path)))
 	}
 
+	// Given a schema, DuckDB plans joins far worse. Files that are known to be alike need none.
+	byName := group.layout != (layout{}) && group.adds[0].DeletionVector == nil && isPlain(stored)
 	var reads []string
 	read := func(name, alias string, as types.Type) {
 		reads = append(reads, fmt.Sprintf("%s: {name: '%s', type: %s, default_value: NULL}", quote.String(name), alias, quote.String(as.String())))
@@ -100,15 +103,24 @@ func (s *Snapshot) scanGroup(columns []types.Column, group *fileGroup) (string, 
 		if !ok {
 			return "NULL"
 		}
+		if byName {
+			as, _ := s.convert("", field.Type, found.Type, wanted)
+			_, value := s.convert(castTo(quote.Ident(found.Name), as), field.Type, found.Type, wanted)
+			return value
+		}
 		alias := fmt.Sprint("f", len(reads))
 		as, value := s.convert(alias, field.Type, found.Type, wanted)
 		read(found.Name, alias, as)
 		return value
 	})
+	sql += " FROM read_parquet([" + strings.Join(group.paths, ", ") + "], hive_partitioning = false"
+	if byName {
+		return sql + ")", nil
+	}
 	if len(reads) == 0 {
 		read("unused", "unused", types.Of(types.Varchar)) // a schema cannot be empty
 	}
-	sql += " FROM read_parquet([" + strings.Join(group.paths, ", ") + "], hive_partitioning = false, schema = MAP {" + strings.Join(reads, ", ") + "})"
+	sql += ", schema = MAP {" + strings.Join(reads, ", ") + "})"
 	if group.adds[0].DeletionVector == nil {
 		return sql, nil
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/policy"
 	"github.com/stillframe-dev/stillframe/internal/sink"
 	"github.com/stillframe-dev/stillframe/internal/source"
+	"github.com/stillframe-dev/stillframe/internal/store"
 	"github.com/stillframe-dev/stillframe/kv"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
@@ -29,6 +30,8 @@ type Config struct {
 	Data, Files string
 	// QueryMemory bounds DuckDB, and TierMemory the memory tier, in bytes.
 	QueryMemory, TierMemory int64
+	// WorkingCopies bounds the local copies of objects, in bytes.
+	WorkingCopies int64
 
 	SessionIdle, SessionMaxAge time.Duration
 	Caching                    bool
@@ -67,6 +70,8 @@ type Engine struct {
 	offers    offers
 	globals   globalViews
 
+	workingCopies *store.Cache
+
 	// life ends when the engine closes, and with it every session's calls.
 	life    context.Context
 	stop    context.CancelCauseFunc
@@ -95,6 +100,7 @@ func (e *Engine) open() error {
 		return err
 	}
 	e.tmp = filepath.Join(data, "tmp")
+	e.workingCopies = store.NewCache(filepath.Join(e.tmp, "copies"), e.config.WorkingCopies)
 	snapshotDir := filepath.Join(data, "snapshots")
 	if err := errors.Join(os.RemoveAll(e.tmp), os.Mkdir(e.tmp, 0o700), os.MkdirAll(snapshotDir, 0o700)); err != nil {
 		return err
@@ -118,7 +124,7 @@ func (e *Engine) open() error {
 
 	if e.db, err = duck.Open(duck.Options{
 		Memory: e.config.QueryMemory, SpillDir: filepath.Join(e.tmp, "spill"),
-		Dirs: []string{e.root.Dir(), snapshotDir, warehouse}, Redact: e.root.Redact,
+		Dirs: []string{e.root.Dir(), snapshotDir, warehouse, e.workingCopies.Dir()}, Redact: e.root.Redact,
 	}); err != nil {
 		return err
 	}

@@ -21,6 +21,8 @@ type Config struct {
 	Memory Size   `default:"4GiB" help:"Bound on the engine and the memory tier together."`
 	Sample bool   `help:"Make the tables main.sales.orders and main.sales.customers, unless they exist."`
 
+	WorkingCopies Size `default:"8GiB" help:"Bound on the local copies of files that are in buckets or encrypted."`
+
 	SessionIdle   time.Duration `default:"1h" help:"End a session that has been idle this long."`
 	SessionMaxAge time.Duration `default:"168h" help:"End a session at this age."`
 	ReaderStall   time.Duration `default:"10m" help:"End a read whose client has taken nothing for this long."`

@@ -48,7 +48,8 @@ func Start(config Config) (_ *Server, err error) {
 	if s.engine, err = cacheengine.Open(cacheengine.Config{
 		Data: config.Data, Files: config.Files,
 		QueryMemory: int64(config.Memory) - config.TierMemory(), TierMemory: config.TierMemory(),
-		SessionIdle: config.SessionIdle, SessionMaxAge: config.SessionMaxAge, Caching: config.Caching,
+		WorkingCopies: int64(config.WorkingCopies),
+		SessionIdle:   config.SessionIdle, SessionMaxAge: config.SessionMaxAge, Caching: config.Caching,
 		MaxSessions: config.MaxSessions, MaxFrames: config.MaxFrames, MinFreeDisk: int64(config.MinFreeDisk),
 		PolicyFile: config.File, PolicyChecks: policy.Checks{OtherKeys: otherKeys(), PasswordHash: func(string) error { return nil }},
 		Now: config.Now, Log: config.Log,

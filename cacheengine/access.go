@@ -58,7 +58,7 @@ func (s *Session) list(parent catalog.Name) ([]catalog.Name, error) {
 // see all of it, and so could learn or destroy what is hidden.
 func (s *Session) mayChange(table lineage.Table, appendOnly bool) error {
 	if table.Name == nil {
-		return nil
+		return s.mayUse(table.Path, true)
 	}
 	access := s.access()
 	if err := s.may(access, table.Name, true); err != nil || appendOnly || !access.Restriction(table.Name).Any() {

@@ -157,13 +157,13 @@ func (b binder) scan(spec source.Spec) (*lineage.Frame, error) {
 	if len(spec.Paths) == 0 {
 		return nil, fault.InvalidPlan.Errorf("A read needs a path.")
 	}
-	if strings.EqualFold(spec.Format, "delta") || spec.Format == "" && b.session.engine.isDeltaPath(spec.Paths[0]) {
+	if strings.EqualFold(spec.Format, "delta") || spec.Format == "" && b.session.isDeltaPath(spec.Paths[0]) {
 		if spec.Schema != nil {
 			return nil, fault.InvalidPlan.Errorf("A Delta table has its own schema. Read it with none.")
 		}
 		return b.deltaRead(spec.Paths, spec.Options)
 	}
-	columns, err := b.session.engine.sources.Describe(b.ctx, b.conn, spec)
+	columns, err := b.session.engine.sources.Reader(b.session.root()).Describe(b.ctx, b.conn, spec)
 	if err != nil {
 		return nil, err
 	}

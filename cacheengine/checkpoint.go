@@ -31,6 +31,9 @@ func (s *Session) Checkpoint(ctx context.Context, id string, eager, local bool, 
 	checkpoint := &lineage.Checkpoint{}
 	if !local {
 		checkpoint.Path = path.Join(s.Options().CheckpointDir, "checkpoint-"+strings.ToLower(rand.Text())+".parquet")
+		if err := s.mayUse(checkpoint.Path, true); err != nil {
+			return nil, "", err
+		}
 	}
 	frame := lineage.NewSame(opCheckpoint, input)
 	frame.Step = &lineage.Same{Checkpoint: checkpoint}
@@ -56,6 +59,11 @@ func (s *Session) storeCheckpoints(ctx context.Context, frame *lineage.Frame, pr
 		return err
 	}
 	for _, node := range pending {
+		if name := node.PendingCheckpoint().Path; name != "" {
+			if err := s.mayUse(name, true); err != nil {
+				return err
+			}
+		}
 		if _, err := s.freeze(ctx, node.Frame, freezing{
 			existing: func() (*lineage.Snapshot, error) { return node.Frame.Snapshot(), nil },
 			path:     node.PendingCheckpoint().Path,
@@ -65,6 +73,14 @@ func (s *Session) storeCheckpoints(ctx context.Context, frame *lineage.Frame, pr
 		}
 	}
 	return nil
+}
+
+// mayReadCheckpoint refuses a snapshot that is a file in a mount which the user cannot read.
+func (s *Session) mayReadCheckpoint(snapshot *lineage.Snapshot) error {
+	if snapshot.Path == "" {
+		return nil
+	}
+	return s.mayUse(snapshot.Path, false)
 }
 
 // StoredCheckpoint describes a checkpoint's file.
@@ -77,7 +93,7 @@ type StoredCheckpoint struct {
 // ListCheckpoints lists the session's checkpoint folder, oldest first.
 func (s *Session) ListCheckpoints() ([]StoredCheckpoint, error) {
 	folder := s.Options().CheckpointDir
-	dir, err := s.engine.root.Resolve(folder)
+	dir, err := s.root().Resolve(folder, false)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +116,7 @@ func (s *Session) DeleteCheckpoint(name string) error {
 	if err := s.required(); err != nil {
 		return err
 	}
-	file, err := s.engine.root.Resolve(name)
+	file, err := s.root().Resolve(name, true)
 	if err != nil {
 		return err
 	}

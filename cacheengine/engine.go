@@ -28,6 +28,8 @@ import (
 type Config struct {
 	// Data holds all that the engine stores. Files is what clients see as "/".
 	Data, Files string
+	// Mounts are shared folders by name. There may be none.
+	Mounts map[string]string
 	// QueryMemory bounds DuckDB, and TierMemory the memory tier, in bytes.
 	QueryMemory, TierMemory int64
 	// WorkingCopies bounds the local copies of objects, in bytes.
@@ -55,8 +57,8 @@ type Engine struct {
 	tmp       string
 	store     *kv.Store
 	db        *duck.DB
-	root      *files.Root
-	sources   *source.Reader
+	tree      *files.Tree
+	sources   *source.Cache
 	sink      *sink.Writer
 	catalog   *catalog.Catalog
 	tables    *delta.Tables
@@ -105,13 +107,10 @@ func (e *Engine) open() error {
 	if err := errors.Join(os.RemoveAll(e.tmp), os.Mkdir(e.tmp, 0o700), os.MkdirAll(snapshotDir, 0o700)); err != nil {
 		return err
 	}
-	if e.root, err = files.NewRoot(e.config.Files, data); err != nil {
+	if err := e.openFiles(data); err != nil {
 		return err
 	}
-	e.sources, e.tables = source.NewReader(e.root), delta.NewTables()
-	if e.sink, err = sink.NewWriter(e.root, filepath.Join(data, "writes")); err != nil {
-		return err
-	}
+	e.tables = delta.NewTables()
 	warehouse := filepath.Join(data, "warehouse")
 	if e.catalog, err = catalog.Open(warehouse); err != nil {
 		return err
@@ -124,7 +123,7 @@ func (e *Engine) open() error {
 
 	if e.db, err = duck.Open(duck.Options{
 		Memory: e.config.QueryMemory, SpillDir: filepath.Join(e.tmp, "spill"),
-		Dirs: []string{e.root.Dir(), snapshotDir, warehouse, e.workingCopies.Dir()}, Redact: e.root.Redact,
+		Dirs: append(e.tree.Dirs(), snapshotDir, warehouse, e.workingCopies.Dir()), Redact: e.tree.Redact,
 	}); err != nil {
 		return err
 	}
@@ -134,7 +133,7 @@ func (e *Engine) open() error {
 		return err
 	}
 	e.snapshots = &snapshots{
-		dir: snapshotDir, root: e.root, minFree: e.config.MinFreeDisk, onDelete: e.tier.forget, log: e.config.Log, files: map[string]*file{}, used: map[string]int64{},
+		dir: snapshotDir, resolve: e.checkpointFile, minFree: e.config.MinFreeDisk, onDelete: e.tier.forget, log: e.config.Log, files: map[string]*file{}, used: map[string]int64{},
 	}
 	e.copies = &copies{store: e.store, snapshots: e.snapshots, byKey: map[string]*planCopy{}}
 	e.closers = append(e.closers, func() error { e.snapshots.wait(); return nil })
@@ -149,6 +148,9 @@ func (e *Engine) openPolicy(auditPath string) (err error) {
 	checks := e.config.PolicyChecks
 	checks.Expression = e.checkPolicyExpression
 	if e.policy, err = policy.Open(e.config.PolicyFile, checks, e.config.Log); err != nil || !e.policy.Logins() {
+		return err
+	}
+	if err := e.tree.SeparateUsers(); err != nil {
 		return err
 	}
 	file, err := os.OpenFile(auditPath, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)

@@ -86,8 +86,11 @@ func (e *Engine) checkOptions(options *Options, before Options, access policy.Ac
 	if options.CheckpointDir, err = files.Clean(cmp.Or(options.CheckpointDir, defaultOptions.CheckpointDir)); err != nil {
 		return err
 	}
-	if _, err := e.root.Resolve(options.CheckpointDir); err != nil {
-		return err
+	// A grant that has been revoked since must not stand in the way of other options.
+	if options.CheckpointDir != cmp.Or(before.CheckpointDir, defaultOptions.CheckpointDir) {
+		if _, err := e.root(access).Resolve(options.CheckpointDir, false); err != nil {
+			return err
+		}
 	}
 	conn, err := e.db.Conn(duck.Settings{TimeZone: options.TimeZone})
 	if err != nil {

@@ -52,7 +52,11 @@ func (s *Session) pin(reading lineage.Reading) (*run, error) {
 	r := &run{session: s, reading: reading, tables: s.newOpenTables()}
 	for _, node := range reading {
 		if node.Snapshot != nil {
-			if err := s.engine.snapshots.pin(node.Snapshot); err != nil {
+			err := s.mayReadCheckpoint(node.Snapshot)
+			if err == nil {
+				err = s.engine.snapshots.pin(node.Snapshot)
+			}
+			if err != nil {
 				r.end()
 				return nil, err
 			}
@@ -91,7 +95,7 @@ func (r *run) scan(ctx context.Context, conn *duck.Conn, node *lineage.Node) (so
 	}
 	table, ok := node.Frame.Step.(*lineage.Table)
 	if !ok {
-		return r.session.engine.sources.Scan(ctx, conn, source.Spec(*node.Frame.Step.(*lineage.Scan)), node.Frame.Columns)
+		return r.session.engine.sources.Reader(r.tables.root).Scan(ctx, conn, source.Spec(*node.Frame.Step.(*lineage.Scan)), node.Frame.Columns)
 	}
 	snapshot, err := r.tables.open(ctx, conn, *table)
 	if err != nil {

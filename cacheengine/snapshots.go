@@ -31,7 +31,7 @@ import (
 // does each run that reads it. A checkpoint among clients' files is not deleted.
 type snapshots struct {
 	dir       string
-	root      *files.Root
+	resolve   func(owner, checkpoint string) (string, error)
 	minFree   int64
 	onDelete  func(*lineage.Snapshot)
 	log       *slog.Logger
@@ -52,7 +52,7 @@ type file struct {
 
 func (s *snapshots) path(snapshot *lineage.Snapshot) (string, error) {
 	if snapshot.Path != "" {
-		return s.root.Resolve(snapshot.Path)
+		return s.resolve(snapshot.Owner, snapshot.Path)
 	}
 	return filepath.Join(s.dir, snapshot.File), nil
 }
@@ -124,12 +124,12 @@ func (s *snapshots) create(ctx context.Context, owner policy.Access, public stri
 	}
 	snapshot.Bytes = info.Size()
 	if public != "" {
-		to, err := s.root.Resolve(public)
+		to, err := s.resolve(owner.User, public)
 		if err != nil {
 			return nil, err
 		}
 		if err := files.Publish(path, to); err != nil {
-			return nil, s.root.WriteFailed(public, err)
+			return nil, files.WriteFailed(public, err)
 		}
 		snapshot.Path = public
 	}

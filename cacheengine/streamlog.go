@@ -32,8 +32,8 @@ type position struct {
 
 // streamLog keeps a position in a checkpoint location. With no location it keeps nothing.
 type streamLog struct {
-	root     *files.Root
-	location string // as the client gave it
+	root     func() *files.Root // as the policy is now
+	location string             // as the client gave it
 	dir      string
 }
 
@@ -43,7 +43,7 @@ func (l streamLog) load() (position, error) {
 	if l.dir == "" {
 		return fresh, nil
 	}
-	path, err := l.root.Resolve(l.location + "/" + positionFile)
+	path, err := l.root().Resolve(l.location+"/"+positionFile, true)
 	if err != nil {
 		return fresh, err
 	}
@@ -55,7 +55,7 @@ func (l streamLog) load() (position, error) {
 		}
 		return fresh, nil
 	} else if err != nil {
-		return fresh, l.root.WriteFailed(l.location, err)
+		return fresh, files.WriteFailed(l.location, err)
 	}
 	defer file.Close()
 	var at position
@@ -70,21 +70,24 @@ func (l streamLog) save(at position) error {
 	if l.dir == "" {
 		return nil
 	}
+	if _, _, err := l.root().Folder(l.location, true); err != nil {
+		return err
+	}
 	data, err := json.Marshal(at)
 	if err != nil {
 		return err
 	}
 	if err := files.MakeDirs(l.dir); err != nil {
-		return l.root.WriteFailed(l.location, err)
+		return files.WriteFailed(l.location, err)
 	}
 	draft, err := os.CreateTemp(l.dir, ".stream-*.tmp")
 	if err != nil {
-		return l.root.WriteFailed(l.location, err)
+		return files.WriteFailed(l.location, err)
 	}
 	defer os.Remove(draft.Name())
 	_, err = draft.Write(data)
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	return l.root.WriteFailed(l.location, files.Publish(draft.Name(), filepath.Join(l.dir, positionFile)))
+	return files.WriteFailed(l.location, files.Publish(draft.Name(), filepath.Join(l.dir, positionFile)))
 }

@@ -43,12 +43,20 @@ func (s *Session) locate(name []string) (table lineage.Table, err error) {
 func (s *Session) deltaTable(table lineage.Table) (_ *delta.Table, dir string, err error) {
 	e := s.engine
 	outside := fault.PermissionDenied.Errorf("The log of %s names a file outside the places that it may read.", fault.Name(table.String()))
-	base, resolve := e.root.Dir(), e.root.Resolve
+	var base string
+	var resolve func(string) (string, error)
 	if table.Name != nil {
 		dir = e.catalog.Dir(table.Name)
 		base, resolve = dir, func(relative string) (string, error) { return filepath.Join(dir, relative), nil }
-	} else if dir, err = e.root.Resolve(table.Path); err != nil {
-		return nil, "", err
+	} else {
+		folder, name, err := s.root().Folder(table.Path, false)
+		if err != nil {
+			return nil, "", err
+		}
+		if dir, err = folder.Resolve(name); err != nil {
+			return nil, "", err
+		}
+		base, resolve = folder.Dir(), func(relative string) (string, error) { return folder.Resolve(folder.Name(folder.Dir() + relative)) }
 	}
 	return e.tables.At(delta.Location{Dir: dir, Label: table.String(), Resolve: func(file string) (string, error) {
 		relative, err := filepath.Rel(base, file)
@@ -79,6 +87,7 @@ func explainMissing(table lineage.Table, err error) error {
 type openTables struct {
 	session   *Session
 	access    policy.Access // fixed for the action
+	root      *files.Root
 	snapshots map[string]*delta.Snapshot
 	done      []func()
 }
@@ -110,7 +119,8 @@ func (o *openTables) open(ctx context.Context, conn *duck.Conn, table lineage.Ta
 }
 
 func (s *Session) newOpenTables() *openTables {
-	return &openTables{session: s, access: s.access(), snapshots: map[string]*delta.Snapshot{}}
+	access := s.access()
+	return &openTables{session: s, access: access, root: s.engine.root(access), snapshots: map[string]*delta.Snapshot{}}
 }
 
 func (o *openTables) close() {
@@ -155,8 +165,8 @@ func (b binder) deltaRead(paths []string, options map[string]string) (*lineage.F
 	return b.deltaFrame(table)
 }
 
-func (e *Engine) isDeltaPath(path string) bool {
-	dir, err := e.root.Resolve(path)
+func (s *Session) isDeltaPath(path string) bool {
+	dir, err := s.root().Resolve(path, false)
 	return err == nil && delta.Exists(dir)
 }
 

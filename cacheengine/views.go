@@ -2,6 +2,7 @@ package cacheengine
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"sync"
 
@@ -169,21 +170,35 @@ func (s *Session) mayRead(view globalView) error {
 	access := s.access()
 	for _, node := range view.run.reading {
 		var paths []string
+		var table *lineage.Table
 		switch step := node.Frame.Step.(type) {
 		case *lineage.Scan:
-			paths = step.Paths
+			paths = slices.Clone(step.Paths)
 		case *lineage.Table:
-			if step.Name == nil {
-				paths = []string{step.Path}
-			} else if err := s.may(access, step.Name, false); err != nil {
+			table = step
+		case *lineage.Batch:
+			table = &step.Table
+		}
+		if table != nil && table.Name == nil {
+			paths = append(paths, table.Path)
+		} else if table != nil {
+			if err := s.may(access, table.Name, false); err != nil {
 				return err
 			}
 		}
 		if node.Snapshot != nil && node.Snapshot.Path != "" {
-			paths = []string{node.Snapshot.Path}
+			paths = append(paths, node.Snapshot.Path)
+		} else if pending := node.PendingCheckpoint(); pending != nil {
+			paths = append(paths, pending.Path)
 		}
-		if len(paths) > 0 && view.run.session.principal.User != s.principal.User {
-			return fault.PermissionDenied.Errorf("The global view %s reads files of its owner.", fault.Name(view.name))
+		for _, name := range paths {
+			_, name, err := s.engine.root(access).Folder(name, false)
+			if err != nil {
+				return fault.PermissionDenied.Errorf("The global view %s reads files that you have no grant to read. Ask the operator for one.", fault.Name(view.name))
+			}
+			if _, mounted := s.engine.tree.Mount(name); !mounted && view.run.session.principal.User != s.principal.User {
+				return fault.PermissionDenied.Errorf("The global view %s reads its owner's own folder. To share files, put them in a mount.", fault.Name(view.name))
+			}
 		}
 	}
 	return nil

@@ -44,9 +44,14 @@ func Start(config Config) (_ *Server, err error) {
 		}
 	}
 
+	mounts, err := config.mounts()
+	if err != nil {
+		return nil, err
+	}
+
 	s := &Server{}
 	if s.engine, err = cacheengine.Open(cacheengine.Config{
-		Data: config.Data, Files: config.Files,
+		Data: config.Data, Files: config.Files, Mounts: mounts,
 		QueryMemory: int64(config.Memory) - config.TierMemory(), TierMemory: config.TierMemory(),
 		WorkingCopies: int64(config.WorkingCopies),
 		SessionIdle:   config.SessionIdle, SessionMaxAge: config.SessionMaxAge, Caching: config.Caching,

@@ -32,9 +32,13 @@ func tree(t *testing.T) (*files.Root, string) {
 		require.NoError(t, os.Symlink(target, filepath.Join(top, "root", link)))
 	}
 	require.NoError(t, syscall.Mkfifo(top+"/root/t/pipe.csv", 0o600))
-	root, err := files.NewRoot(top+"/root", top+"/root/data")
+	return open(t, top+"/root", top+"/root/data").Root("", nil), top
+}
+
+func open(t *testing.T, dir string, private ...string) *files.Tree {
+	tree, err := files.NewTree(files.Layout{Files: dir, Private: private})
 	require.NoError(t, err)
-	return root, top
+	return tree
 }
 
 func TestList(t *testing.T) {
@@ -81,23 +85,23 @@ func TestRefusals(t *testing.T) {
 
 func TestResolveNewPath(t *testing.T) {
 	root, top := tree(t)
-	file, err := root.Resolve("links/in/new/x.csv")
+	file, err := root.Resolve("links/in/new/x.csv", true)
 	require.NoError(t, err)
 	assert.Equal(t, top+"/root/t/new/x.csv", file)
-	_, err = root.Resolve("links/store/new")
+	_, err = root.Resolve("links/store/new", true)
 	assert.True(t, fault.PermissionDenied.Is(err))
 }
 
 func TestRedact(t *testing.T) {
-	root, top := tree(t)
+	_, top := tree(t)
+	root := open(t, top+"/root", top+"/root/data")
 	assert.Equal(t, `"/a b.csv", <server storage> and '/'`, root.Redact(`"`+top+`/root/a b.csv", `+top+`/root/data/s/1.parquet and '`+top+`/root'`))
 
-	inside, err := files.NewRoot(top+"/root/t", top+"/root")
-	require.NoError(t, err)
+	inside := open(t, top+"/root/t", top+"/root")
 	assert.Equal(t, "/x.csv <server storage>", inside.Redact(top+"/root/t/x.csv "+top+"/root/tmp/x"))
-	_, err = inside.List(t.Context(), "/k=1")
+	_, err := inside.Root("", nil).List(t.Context(), "/k=1")
 	require.NoError(t, err)
 
-	_, err = files.NewRoot(top, top)
+	_, err = files.NewTree(files.Layout{Files: top, Private: []string{top}})
 	assert.Error(t, err)
 }

@@ -46,14 +46,14 @@ type Listing struct {
 // that it names, or else those of whatever it matches as a pattern. Folders and
 // patterns leave out what Spark does: hidden files, and markers like _SUCCESS.
 func (r *Root) List(ctx context.Context, name string) (Listing, error) {
-	name, err := Clean(name)
+	folder, name, err := r.Folder(name, false)
 	if err != nil {
 		return Listing{}, err
 	}
 	// A write swaps a whole folder for another. A walk that spans the swap would
 	// see part of each, so it starts again.
 	for {
-		l, err := r.list(ctx, name)
+		l, err := folder.list(ctx, name)
 		if !l.swapped() {
 			return l.Listing, err
 		}
@@ -70,22 +70,22 @@ func (l *lister) swapped() bool {
 	return false
 }
 
-func (r *Root) list(ctx context.Context, name string) (*lister, error) {
-	l := &lister{ctx: ctx, root: r, seen: map[string]bool{}, folders: map[string]fs.FileInfo{}}
+func (f *Folder) list(ctx context.Context, name string) (*lister, error) {
+	l := &lister{ctx: ctx, folder: f, seen: map[string]bool{}, folders: map[string]fs.FileInfo{}}
 	matches := []string{name}
-	if _, err := l.Stat(name); fault.PathNotFound.Is(err) && strings.ContainsAny(name, "*?[{") {
+	if _, _, err := f.stat(name); fault.PathNotFound.Is(err) && strings.ContainsAny(name, "*?[{") {
 		if matches, err = l.glob(name); err != nil {
 			return l, err
 		}
 	}
 	for _, match := range matches {
-		file, info, err := r.stat(match)
+		file, info, err := f.stat(match)
 		switch {
 		case match != name && fault.PathNotFound.Is(err): // a link to nothing
 			continue
 		case err != nil:
 		case info.IsDir():
-			if parent, _ := r.resolve(path.Dir(match)); match == name || !Within(parent, file) { // not a link back up
+			if parent, _ := f.Resolve(path.Dir(match)); match == name || !Within(parent, file) { // not a link back up
 				err = l.walk(match, match, []string{file})
 			}
 		case info.Mode().IsRegular():
@@ -101,8 +101,8 @@ func (r *Root) list(ctx context.Context, name string) (*lister, error) {
 	return l, nil
 }
 
-func (r *Root) stat(name string) (string, fs.FileInfo, error) {
-	file, err := r.resolve(name)
+func (f *Folder) stat(name string) (string, fs.FileInfo, error) {
+	file, err := f.Resolve(name)
 	if err != nil {
 		return "", nil, err
 	}
@@ -132,11 +132,11 @@ func Hidden(name string) bool {
 }
 
 // lister is one listing in progress. It is also the file system that patterns
-// are matched in, so that they obey the root's rules.
+// are matched in, so that they obey the folder's rules.
 type lister struct {
 	Listing
 	ctx     context.Context
-	root    *Root
+	folder  *Folder
 	seen    map[string]bool
 	folders map[string]fs.FileInfo // as each was before it was first read
 	entries int
@@ -176,7 +176,7 @@ func (l *lister) visible(name, dir string) ([]fs.DirEntry, error) {
 		if entry.Name() == "_delta_log" {
 			l.Tables = append(l.Tables, name)
 		}
-		return Hidden(entry.Name()) || l.root.isPrivate(filepath.Join(dir, entry.Name()))
+		return Hidden(entry.Name()) || l.folder.isPrivate(filepath.Join(dir, entry.Name()))
 	}), explain(name, err)
 }
 
@@ -191,7 +191,7 @@ func (l *lister) walk(name, base string, trail []string) error {
 		child, file := path.Join(name, entry.Name()), filepath.Join(dir, entry.Name())
 		info, err := entry.Info()
 		if err = explain(child, err); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			file, info, err = l.root.stat(child)
+			file, info, err = l.folder.stat(child)
 		}
 		switch {
 		case fault.PathNotFound.Is(err): // just removed, or a link to nothing
@@ -212,7 +212,7 @@ func (l *lister) glob(pattern string) ([]string, error) {
 	if strings.Count(pattern, "{") > maxBraces {
 		return nil, fault.LimitExceeded.Errorf("The pattern %s has more than %d groups in braces.", fault.Name(pattern), maxBraces)
 	}
-	matches, err := doublestar.Glob(l, pattern[1:], doublestar.WithNoFollow())
+	matches, err := doublestar.Glob(l, strings.TrimPrefix(pattern[len(l.folder.at):], "/"), doublestar.WithNoFollow())
 	if err != nil {
 		return nil, fault.PathNotFound.Errorf("The path %s does not exist, and is not a valid pattern.", fault.Name(pattern))
 	}
@@ -223,25 +223,28 @@ func (l *lister) glob(pattern string) ([]string, error) {
 		return nil, fault.PathNotFound.Errorf("Nothing matches %s. Paths start at the server's files folder.", fault.Name(pattern))
 	}
 	for i, match := range matches {
-		matches[i] = path.Join("/", match)
+		matches[i] = l.named(match)
 	}
 	slices.Sort(matches)
 	return matches, nil
 }
+
+// named returns the client path of a name in the file system.
+func (l *lister) named(name string) string { return path.Join(l.folder.at, path.Join("/", name)) }
 
 // Open implements fs.FS. Matching needs only Stat and ReadDir.
 func (l *lister) Open(string) (fs.File, error) { return nil, errors.ErrUnsupported }
 
 // Stat implements fs.StatFS.
 func (l *lister) Stat(name string) (fs.FileInfo, error) {
-	_, info, err := l.root.stat(path.Join("/", name))
+	_, info, err := l.folder.stat(l.named(name))
 	return info, err
 }
 
 // ReadDir implements fs.ReadDirFS.
 func (l *lister) ReadDir(name string) ([]fs.DirEntry, error) {
-	name = path.Join("/", name)
-	dir, info, err := l.root.stat(name)
+	name = l.named(name)
+	dir, info, err := l.folder.stat(name)
 	if err != nil || !info.IsDir() {
 		return nil, err
 	}

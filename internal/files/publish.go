@@ -72,7 +72,7 @@ func copyFile(from, to string) error {
 }
 
 // WriteFailed explains the failure to write at a client's path, if the place is the cause.
-func (r *Root) WriteFailed(name string, err error) error {
+func WriteFailed(name string, err error) error {
 	switch {
 	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
 		return fault.PermissionDenied.Errorf("The server may not write at %s. Choose another folder.", fault.Name(name))

@@ -17,7 +17,7 @@ import (
 
 // join fits an output to the files that it is about to lie among, or refuses it.
 func (w *Writer) join(ctx context.Context, conn *duck.Conn, t target, o *output) error {
-	listing, err := w.root.List(ctx, t.name)
+	listing, err := t.root.List(ctx, t.name)
 	if err != nil || len(listing.Files) == 0 {
 		return err
 	}
@@ -27,7 +27,8 @@ func (w *Writer) join(ctx context.Context, conn *duck.Conn, t target, o *output)
 			return err
 		}
 	}
-	if o.manifest = w.reader.ManifestOf(t.name, listing.Files); o.manifest != nil {
+	reader := w.sources.Reader(t.root)
+	if o.manifest = reader.ManifestOf(t.name, listing.Files); o.manifest != nil {
 		return o.joinOurs(t)
 	}
 
@@ -36,7 +37,7 @@ func (w *Writer) join(ctx context.Context, conn *duck.Conn, t target, o *output)
 	if o.format == "csv" {
 		spec.Options["inferSchema"], spec.Options["header"] = "false", o.opts["header"]
 	}
-	found, err := w.reader.Describe(ctx, conn, spec)
+	found, err := reader.Describe(ctx, conn, spec)
 	if err != nil {
 		return err
 	}

@@ -34,27 +34,26 @@ type Spec struct {
 	Spark bool
 }
 
-// Writer writes under one root. It is safe for concurrent use: writes to one
+// Writer writes for all users. It is safe for concurrent use: writes to one
 // path, or to paths of which one holds the other, take turns.
 type Writer struct {
-	root   *files.Root
-	reader *source.Reader
-	notes  string
-	turns  turns
+	sources *source.Cache
+	notes   string
+	turns   turns
 }
 
 // NewWriter returns a writer that notes unfinished writes in stateDir, a folder
 // of the server's own. It removes what earlier ones left.
-func NewWriter(root *files.Root, stateDir string) (*Writer, error) {
+func NewWriter(sources *source.Cache, stateDir string) (*Writer, error) {
 	if err := files.MakeDirs(stateDir); err != nil {
 		return nil, err
 	}
-	return &Writer{root: root, reader: source.NewReader(root), notes: stateDir, turns: turns{open: map[chan struct{}]string{}}}, sweep(stateDir)
+	return &Writer{sources: sources, notes: stateDir, turns: turns{open: map[chan struct{}]string{}}}, sweep(stateDir)
 }
 
 // Write writes the rows of query, whose columns are named by quote.Column, and
 // returns their number once they are durable.
-func (w *Writer) Write(ctx context.Context, conn *duck.Conn, spec Spec, query string, columns []types.Column) (rows int64, err error) {
+func (w *Writer) Write(ctx context.Context, conn *duck.Conn, root *files.Root, spec Spec, query string, columns []types.Column) (rows int64, err error) {
 	mode := strings.ToLower(cmp.Or(spec.Mode, "error"))
 	if !slices.Contains([]string{"error", "errorifexists", "append", "overwrite", "ignore"}, mode) {
 		return 0, fault.InvalidPlan.Errorf("The mode %s is not known. Use error, append, overwrite or ignore.", fault.Name(spec.Mode))
@@ -63,11 +62,11 @@ func (w *Writer) Write(ctx context.Context, conn *duck.Conn, spec Spec, query st
 	if err != nil {
 		return 0, err
 	}
-	t, err := w.locate(spec.Path)
+	t, err := locate(root, spec.Path)
 	if err != nil {
 		return 0, err
 	}
-	defer func() { err = w.root.WriteFailed(t.name, err) }()
+	defer func() { err = files.WriteFailed(t.name, err) }()
 	done, err := w.turns.take(ctx, t.path)
 	if err != nil {
 		return 0, err
@@ -121,10 +120,10 @@ func (w *Writer) Write(ctx context.Context, conn *duck.Conn, spec Spec, query st
 
 // CheckTarget refuses a path at which no new Delta table may be made: the root,
 // a place inside another table, a file, or a folder that holds anything else.
-func (w *Writer) CheckTarget(path string) error {
-	t, err := w.locate(path)
+func CheckTarget(root *files.Root, path string) error {
+	t, err := locate(root, path)
 	if err != nil {
 		return err
 	}
-	return w.root.WriteFailed(t.name, t.checkVacant())
+	return files.WriteFailed(t.name, t.checkVacant())
 }

@@ -30,22 +30,24 @@ type fixture struct {
 	conn       *duck.Conn
 	writer     *sink.Writer
 	reader     *source.Reader
+	root       *files.Root
 }
 
 // setUp makes a root that holds the server's storage, in /srv/data.
 func setUp(t *testing.T) fixture {
 	dir, notes := t.TempDir(), t.TempDir()
-	root, err := files.NewRoot(dir, filepath.Join(dir, "srv", "data"))
+	tree, err := files.NewTree(files.Layout{Files: dir, Private: []string{filepath.Join(dir, "srv", "data")}})
 	require.NoError(t, err)
-	db, err := duck.Open(duck.Options{Memory: 1 << 30, SpillDir: t.TempDir(), Dirs: []string{root.Dir()}, Redact: root.Redact})
+	db, err := duck.Open(duck.Options{Memory: 1 << 30, SpillDir: t.TempDir(), Dirs: tree.Dirs(), Redact: tree.Redact})
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	conn, err := db.Conn(duck.Settings{TimeZone: "Asia/Kolkata"})
 	require.NoError(t, err)
 	t.Cleanup(conn.Close)
-	writer, err := sink.NewWriter(root, notes)
+	writer, err := sink.NewWriter(source.NewCache(), notes)
 	require.NoError(t, err)
-	return fixture{t, root.Dir(), notes, conn, writer, source.NewReader(root)}
+	root := tree.Root("", nil)
+	return fixture{t, tree.Dirs()[0], notes, conn, writer, source.NewCache().Reader(root), root}
 }
 
 func (f fixture) columns(query string) []types.Column {
@@ -62,7 +64,7 @@ func (f fixture) tryUntil(ctx context.Context, spec sink.Spec, query string, nam
 			columns[i].Name = names[i]
 		}
 	}
-	_, err := f.writer.Write(ctx, f.conn, spec, "FROM ("+query+") t("+strings.Join(positions, ", ")+")", columns)
+	_, err := f.writer.Write(ctx, f.conn, f.root, spec, "FROM ("+query+") t("+strings.Join(positions, ", ")+")", columns)
 	return err
 }
 
@@ -295,9 +297,9 @@ func TestRefusedAndFailedWritesChangeNothing(t *testing.T) {
 	assert.ErrorIs(t, f.tryUntil(ctx, over("lake/t"), "FROM range(100000000000)"), context.DeadlineExceeded)
 
 	for _, path := range []string{"/", "lake", "lake/t", "lake/t/sub", "d/delta/sub", "one.csv", "srv", "out"} {
-		assert.Error(t, f.writer.CheckTarget(path), path)
+		assert.Error(t, sink.CheckTarget(f.root, path), path)
 	}
-	assert.NoError(t, f.writer.CheckTarget("lake/new/t"))
+	assert.NoError(t, sink.CheckTarget(f.root, "lake/new/t"))
 
 	assert.Equal(t, before, f.tree(""))
 	assert.Equal(t, "(1, x)", f.read("lake/t"))

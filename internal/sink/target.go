@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -25,27 +24,28 @@ var (
 
 // target is the place of a write.
 type target struct {
-	root *files.Root
-	name string // as the client sees it
-	path string // on the server, with links resolved
+	root   *files.Root
+	folder *files.Folder
+	name   string // as the client sees it
+	path   string // on the server, with links resolved
 }
 
 // locate refuses the places at which nothing may be written in any mode.
-func (w *Writer) locate(name string) (t target, err error) {
-	t.root = w.root
-	if t.name, err = files.Clean(name); err != nil {
+func locate(root *files.Root, name string) (t target, err error) {
+	t.root = root
+	if t.folder, t.name, err = root.Folder(name, true); err != nil {
 		return t, err
 	}
-	if t.path, err = w.root.Resolve(t.name); err != nil {
+	if t.path, err = t.folder.Resolve(t.name); err != nil {
 		return t, err
 	}
 	switch {
-	case t.path == w.root.Dir():
-		return t, t.refuse("it is the whole files folder. Name a folder inside it")
-	case w.root.HoldsPrivate(t.path):
-		return t, t.refuse("it holds the server's own storage. Choose another folder")
+	case t.path == t.folder.Dir():
+		return t, t.refuse("it is the whole files folder, or a whole mount. Name a folder inside it")
+	case t.folder.HoldsPrivate(t.path):
+		return t, t.refuse("it holds the server's own storage, or a mount. Choose another folder")
 	}
-	for dir := t.path; dir != w.root.Dir(); dir = filepath.Dir(dir) {
+	for dir := t.path; dir != t.folder.Dir(); dir = filepath.Dir(dir) {
 		if base := strings.ToLower(filepath.Base(dir)); base == deltaLog || base == strings.ToLower(source.Marker) || strings.HasPrefix(base, stagePrefix) {
 			return t, t.refuse("the name " + fault.Name(filepath.Base(dir)) + " is reserved. Choose another")
 		}
@@ -67,7 +67,7 @@ func (t target) refuse(reason string) error {
 
 // show names a server path for a message.
 func (t target) show(file string) string {
-	return fault.Name(path.Join("/", strings.TrimPrefix(file, t.root.Dir())))
+	return fault.Name(t.folder.Name(file))
 }
 
 // stat returns nil if nothing is there.
@@ -131,7 +131,7 @@ func (t target) isOtherTable(dir string) bool {
 // checkVacant passes what the first write of a Delta table makes, since another
 // may be under way or have been cut short by a crash.
 func (t target) checkVacant() error {
-	for dir := filepath.Dir(t.path); dir != t.root.Dir(); dir = filepath.Dir(dir) {
+	for dir := filepath.Dir(t.path); dir != t.folder.Dir(); dir = filepath.Dir(dir) {
 		if exists(filepath.Join(dir, source.Marker)) {
 			return t.refuse("it lies inside the output folder " + t.show(dir) + ". Choose a path outside it")
 		}

@@ -39,7 +39,7 @@ type Manifest struct {
 
 // ManifestOf returns the manifest in a folder, if it describes all of the files.
 func (r *Reader) ManifestOf(folder string, list []files.File) *Manifest {
-	resolved, err := r.root.Resolve(path.Join(folder, Marker))
+	resolved, err := r.root.Resolve(path.Join(folder, Marker), false)
 	if err != nil {
 		return nil
 	}

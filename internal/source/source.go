@@ -8,13 +8,13 @@ package source
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"path"
 	"slices"
 
 	"github.com/bmatcuk/doublestar/v4"
 	lru "github.com/hashicorp/golang-lru/v2"
-	"github.com/zeebo/xxh3"
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/fault"
@@ -48,20 +48,30 @@ type Scan struct {
 	Version string
 }
 
-// Reader reads files under one root. It is safe for concurrent use.
-type Reader struct {
-	root    *files.Root
-	tables  *lru.Cache[xxh3.Uint128, *table]
+// Cache remembers what is known of files. It is safe for concurrent use, and for
+// all users to share: an entry is found only by the server paths and the stamps
+// of files that the reader has just been allowed to list.
+type Cache struct {
+	tables  *lru.Cache[[sha256.Size]byte, *table]
 	footers *lru.Cache[string, []types.Column] // by a Parquet file's path and stamp
 }
 
-// NewReader returns a reader with empty caches.
-func NewReader(root *files.Root) *Reader {
+// NewCache returns an empty cache.
+func NewCache() *Cache {
 	// New fails only for a size below one.
-	tables, _ := lru.New[xxh3.Uint128, *table](cachedTables)
+	tables, _ := lru.New[[sha256.Size]byte, *table](cachedTables)
 	footers, _ := lru.New[string, []types.Column](cachedFiles)
-	return &Reader{root: root, tables: tables, footers: footers}
+	return &Cache{tables: tables, footers: footers}
 }
+
+// Reader reads the files that one user sees.
+type Reader struct {
+	*Cache
+	root *files.Root
+}
+
+// Reader returns a reader of a root.
+func (c *Cache) Reader(root *files.Root) *Reader { return &Reader{c, root} }
 
 // Describe returns the columns that reading spec gives.
 func (r *Reader) Describe(ctx context.Context, conn *duck.Conn, spec Spec) ([]types.Column, error) {
@@ -99,12 +109,12 @@ func (r *Reader) open(ctx context.Context, conn *duck.Conn, spec Spec) (*table, 
 	if err != nil {
 		return nil, "", err
 	}
-	hash := xxh3.New()
+	hash := sha256.New() // users choose the names, and must not be able to make two lists collide
 	for _, file := range list {
-		_, _ = hash.WriteString(file.Name + "\x00" + file.Path + "\x00" + file.Base + "\x00" + file.Stamp + "\x00")
+		hash.Write([]byte(file.Name + "\x00" + file.Path + "\x00" + file.Base + "\x00" + file.Stamp + "\x00"))
 	}
-	version := fmt.Sprintf("%x", hash.Sum128().Bytes())
-	key := xxh3.HashString128(fmt.Sprintf("%s %#v", version, spec))
+	version := fmt.Sprintf("%x", hash.Sum(nil))
+	key := sha256.Sum256(fmt.Appendf(nil, "%s %#v", version, spec))
 	if t, ok := r.tables.Get(key); ok {
 		return t, version, nil
 	}

@@ -31,15 +31,15 @@ type fixture struct {
 func setUp(t *testing.T) fixture {
 	dir := filepath.Join(t.TempDir(), "id=9", "[x]")
 	require.NoError(t, os.MkdirAll(dir, 0o700))
-	root, err := files.NewRoot(dir)
+	tree, err := files.NewTree(files.Layout{Files: dir})
 	require.NoError(t, err)
-	db, err := duck.Open(duck.Options{Memory: 1 << 30, SpillDir: t.TempDir(), Dirs: []string{filepath.Dir(root.Dir())}, Redact: root.Redact})
+	db, err := duck.Open(duck.Options{Memory: 1 << 30, SpillDir: t.TempDir(), Dirs: []string{filepath.Dir(tree.Dirs()[0])}, Redact: tree.Redact})
 	require.NoError(t, err)
 	t.Cleanup(db.Close)
 	conn, err := db.Conn(duck.Settings{})
 	require.NoError(t, err)
 	t.Cleanup(conn.Close)
-	return fixture{t, root.Dir(), conn, source.NewReader(root)}
+	return fixture{t, tree.Dirs()[0], conn, source.NewCache().Reader(tree.Root("", nil))}
 }
 
 func (f fixture) write(name, content string) {

@@ -1,0 +1,44 @@
+package cacheengine
+
+import (
+	"path/filepath"
+
+	"github.com/stillframe-dev/stillframe/internal/files"
+	"github.com/stillframe-dev/stillframe/internal/policy"
+	"github.com/stillframe-dev/stillframe/internal/sink"
+	"github.com/stillframe-dev/stillframe/internal/source"
+)
+
+// openFiles opens the folders that clients see.
+func (e *Engine) openFiles(data string) (err error) {
+	layout := files.Layout{Files: e.config.Files, Mounts: e.config.Mounts, Private: []string{data}}
+	if e.config.PolicyFile != "" {
+		layout.Private = append(layout.Private, e.config.PolicyFile)
+	}
+	if e.tree, err = files.NewTree(layout); err != nil {
+		return err
+	}
+	e.sources = source.NewCache()
+	e.sink, err = sink.NewWriter(e.sources, filepath.Join(data, "writes"))
+	return err
+}
+
+// root returns the paths as a user sees them under a policy.
+func (e *Engine) root(access policy.Access) *files.Root {
+	return e.tree.Root(access.User, func(mount string, write bool) bool { return access.MayUse("mount", mount, write) })
+}
+
+// root returns the paths as the session's user sees them now.
+func (s *Session) root() *files.Root { return s.engine.root(s.access()) }
+
+// mayUse refuses a path in a mount that the user has no grant on.
+func (s *Session) mayUse(name string, write bool) error {
+	_, _, err := s.root().Folder(name, write)
+	return err
+}
+
+// checkpointFile returns the server's path of a user's checkpoint. It asks for no
+// grant: those of whoever reads or writes it are checked as their action begins.
+func (e *Engine) checkpointFile(owner, name string) (string, error) {
+	return e.tree.Root(owner, func(string, bool) bool { return true }).Resolve(name, false)
+}

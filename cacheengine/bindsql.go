@@ -1,6 +1,7 @@
 package cacheengine
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/sparksql"
 	"github.com/stillframe-dev/stillframe/internal/sqlgen"
 	"github.com/stillframe-dev/stillframe/internal/sqlguard"
+	"github.com/stillframe-dev/stillframe/internal/types"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
@@ -42,10 +44,13 @@ func (b binder) query(sql SQL, given map[string]*lineage.Frame) (*lineage.Frame,
 	if spark {
 		resolve = sparksql.Resolve
 	}
-	query, err := resolve(b.ctx, b.conn, sql.Text, sql.Params)
+	resolved, err := b.session.lastQuery.of(fmt.Sprintf("%t %#v %s", spark, sql.Params, sql.Text), func() (*sqlguard.Query, error) {
+		return resolve(b.ctx, b.conn, sql.Text, sql.Params)
+	})
 	if err != nil {
 		return nil, err
 	}
+	query := new(*resolved) // a copy, since its text is filled in below
 	// An input that the query does not name must be sound, but is no ancestor.
 	named := map[string]*lineage.Frame{}
 	maps.Copy(named, given)
@@ -58,7 +63,8 @@ func (b binder) query(sql SQL, given map[string]*lineage.Frame) (*lineage.Frame,
 	if err != nil {
 		return nil, err
 	}
-	columns, err := b.conn.Describe(b.ctx, sqlgen.Shape(query.Text, inputs))
+	shape := sqlgen.Shape(query.Text, inputs)
+	columns, err := b.session.lastShape.of(shape, func() ([]types.Column, error) { return b.conn.Describe(b.ctx, shape) })
 	if err != nil {
 		return nil, err
 	}

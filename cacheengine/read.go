@@ -10,6 +10,7 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/messages"
 	"github.com/stillframe-dev/stillframe/internal/sqlgen"
 	"github.com/stillframe-dev/stillframe/internal/types"
+	"github.com/stillframe-dev/stillframe/internal/unpack"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
@@ -32,6 +33,10 @@ func (s *Session) ArrowSchema(ctx context.Context, columns []types.Column) (*arr
 		return nil, err
 	}
 	defer conn.Close()
+	return arrowSchema(ctx, conn, columns)
+}
+
+func arrowSchema(ctx context.Context, conn *duck.Conn, columns []types.Column) (*arrow.Schema, error) {
 	rows, err := conn.Query(ctx, sqlgen.Empty(columns).Send())
 	if err != nil {
 		return nil, err
@@ -91,7 +96,18 @@ func (s *Session) ReadFrame(ctx context.Context, frame *lineage.Frame, emit func
 
 func (r *run) stream(ctx context.Context, allocate messages.Allocator, emit func(messages.Message) error) error {
 	columns := r.reading.Root().Frame.Columns
-	return r.query(ctx, true, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) error {
+	return r.query(ctx, toSend, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) error {
+		if file := r.unpackable(); file != nil {
+			defer file.Close()
+			schema, err := arrowSchema(ctx, conn, columns)
+			if err == nil {
+				err = emit(messages.Schema(schema))
+			}
+			if err != nil {
+				return err
+			}
+			return file.Send(ctx, schema, allocate, emit)
+		}
 		rows, err := conn.Query(ctx, relation.Send())
 		if err != nil {
 			return err
@@ -112,6 +128,14 @@ func (r *run) stream(ctx context.Context, allocate messages.Allocator, emit func
 	})
 }
 
+// unpackable opens the snapshot that is all of the result, if it can be sent without a query.
+func (r *run) unpackable() *unpack.File {
+	if whole := r.whole(); whole != nil {
+		return unpack.Open(r.files[whole], r.reading.Root().Frame.Columns)
+	}
+	return nil
+}
+
 // texts runs a frame of one string column.
 func (s *Session) texts(ctx context.Context, frame *lineage.Frame) (texts []*string, err error) {
 	r, err := s.start(ctx, frame)
@@ -119,7 +143,7 @@ func (s *Session) texts(ctx context.Context, frame *lineage.Frame) (texts []*str
 		return nil, err
 	}
 	defer r.end()
-	err = r.query(ctx, true, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) error {
+	err = r.query(ctx, toSend, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) error {
 		rows, err := conn.Strings(ctx, "SELECT c0, c0 IS NULL FROM ("+relation.Send()+")")
 		texts = make([]*string, len(rows))
 		for i, row := range rows {

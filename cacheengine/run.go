@@ -18,7 +18,8 @@ type run struct {
 	reading lineage.Reading
 	pinned  []*lineage.Snapshot
 	tables  *openTables
-	holds   map[*lineage.Node]hold // in classic mode
+	files   map[*lineage.Snapshot]string // where compile found them
+	holds   map[*lineage.Node]hold       // in classic mode
 }
 
 // start begins an action on a frame. The caller ends the run.
@@ -113,14 +114,25 @@ func readsUsersFiles(node *lineage.Node) bool {
 	return readsSource(node) && (!ok || table.Name == nil)
 }
 
-// query compiles the frame and passes it to execute, with a connection to run it
-// on. only says that execute opens no files but the frame's.
-func (r *run) query(ctx context.Context, only bool, execute func(context.Context, *duck.Conn, sqlgen.Relation) error) error {
-	return r.session.limited(ctx, func(ctx context.Context) error { return r.queryNow(ctx, only, execute) })
+// purpose is what a run's rows are for.
+type purpose int
+
+const (
+	toSend purpose = iota
+	toStore
+	toExport // which may open other files than the frame's
+)
+
+// query compiles the frame and passes it to execute, with a connection to run it on.
+func (r *run) query(ctx context.Context, use purpose, execute func(context.Context, *duck.Conn, sqlgen.Relation) error) error {
+	return r.session.limited(ctx, func(ctx context.Context) error { return r.queryNow(ctx, use, execute) })
 }
 
-func (r *run) queryNow(ctx context.Context, only bool, execute func(context.Context, *duck.Conn, sqlgen.Relation) error) error {
-	conn, err := r.session.conn(only && !slices.ContainsFunc(r.reading, readsUsersFiles))
+func (r *run) queryNow(ctx context.Context, use purpose, execute func(context.Context, *duck.Conn, sqlgen.Relation) error) error {
+	conn, err := r.session.engine.db.Conn(duck.Settings{
+		TimeZone: r.session.Options().TimeZone, Progress: use != toSend,
+		Immutable: use != toExport && !slices.ContainsFunc(r.reading, readsUsersFiles),
+	})
 	if err != nil {
 		return err
 	}
@@ -143,6 +155,7 @@ func (r *run) compile(ctx context.Context, conn *duck.Conn) (sqlgen.Relation, er
 	if err := r.verify(ctx); err != nil {
 		return sqlgen.Relation{}, err
 	}
+	r.files = map[*lineage.Snapshot]string{}
 	leaves, err := r.scanTables(ctx, conn)
 	if err != nil {
 		return sqlgen.Relation{}, err
@@ -159,6 +172,7 @@ func (r *run) compile(ctx context.Context, conn *duck.Conn) (sqlgen.Relation, er
 			if err != nil {
 				return sqlgen.Relation{}, err
 			}
+			r.files[node.Snapshot] = path
 			leaves[node] = sqlgen.Restore(path, node.Frame.Columns, node.Snapshot.Path != "")
 		}
 	}
@@ -168,7 +182,7 @@ func (r *run) compile(ctx context.Context, conn *duck.Conn) (sqlgen.Relation, er
 // store writes the run's rows to a new snapshot, which no record points to yet.
 // With a public path, clients can read the file there.
 func (r *run) store(ctx context.Context, public string, progress Progress) (snapshot *lineage.Snapshot, err error) {
-	err = r.query(ctx, true, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) (err error) {
+	err = r.query(ctx, toStore, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) (err error) {
 		defer every(progressEvery, func() { progress(conn.Progress()) })()
 		snapshot, err = r.session.engine.snapshots.create(ctx, r.session.access(), public, func(ctx context.Context, path string) (int64, error) {
 			return conn.Exec(ctx, relation.Store(path, public != ""))

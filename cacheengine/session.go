@@ -12,6 +12,8 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/policy"
+	"github.com/stillframe-dev/stillframe/internal/sqlguard"
+	"github.com/stillframe-dev/stillframe/internal/types"
 	"github.com/stillframe-dev/stillframe/kv"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
@@ -29,6 +31,8 @@ type Session struct {
 	opened      time.Time
 	life        context.Context
 	stop        context.CancelCauseFunc
+	lastQuery   memo[*sqlguard.Query]
+	lastShape   memo[[]types.Column]
 	tableTurn   *semaphore.Weighted // see changingTables
 
 	mu       sync.Mutex

@@ -3,6 +3,7 @@ package cacheengine
 import (
 	"container/list"
 	"sync"
+	"sync/atomic"
 
 	"google.golang.org/grpc/mem"
 
@@ -90,9 +91,10 @@ func (t *tier) makeRoom(bytes int64) bool {
 
 // filling collects the messages of a read as they pass.
 type filling struct {
-	tier  *tier
-	entry *entry // nil once there is no point in going on
-	rows  int64
+	tier    *tier
+	entry   *entry // nil once there is no point in going on
+	rows    int64
+	givenUp atomic.Bool // entry == nil, for body, which is called concurrently
 }
 
 func (t *tier) fill(snapshot *lineage.Snapshot, zone string) *filling {
@@ -104,13 +106,14 @@ func (t *tier) fill(snapshot *lineage.Snapshot, zone string) *filling {
 		f.entry.position = t.byUse.PushFront(f.entry)
 		t.entries[snapshot.File] = f.entry
 	}
+	f.givenUp.Store(f.entry == nil)
 	return f
 }
 
 // body allocates a message's body. One that is to be kept has its exact size,
 // and belongs to the garbage collector, so freeing it does nothing.
 func (f *filling) body(size int) mem.Buffer {
-	if f.entry == nil {
+	if f.givenUp.Load() {
 		return messages.Pooled(size)
 	}
 	return make(mem.SliceBuffer, size)
@@ -131,6 +134,7 @@ func (f *filling) add(message messages.Message) bool {
 	if tooLarge || !t.makeRoom(bytes) {
 		t.remove(e)
 		f.entry = nil
+		f.givenUp.Store(true)
 		return false
 	}
 	e.messages = append(e.messages, message)

@@ -103,7 +103,7 @@ func (s *Session) export(ctx context.Context, frame *lineage.Frame, target strin
 		return err
 	}
 	defer r.end()
-	err = r.query(ctx, false, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) error {
+	err = r.query(ctx, toExport, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) error {
 		defer every(progressEvery, func() { progress(conn.Progress()) })()
 		return s.engine.snapshots.whileSpaceLasts(ctx, func(ctx context.Context) error { return write(ctx, r, conn, relation.Select()) })
 	})

@@ -108,6 +108,8 @@ type Settings struct {
 	// lets DuckDB remember Parquet footers. It must be off for users' files:
 	// DuckDB misses a rewrite of equal size within one second.
 	Immutable bool
+	// Progress makes Conn.Progress work. It slows a query that streams.
+	Progress bool
 }
 
 // Conn takes a connection from the pool. Close gives it back.
@@ -129,6 +131,7 @@ func (db *DB) Conn(settings Settings) (*Conn, error) {
 	if err := conn.set(
 		"SESSION TimeZone = "+quote.String(zone),
 		"SESSION parquet_metadata_cache = "+strconv.FormatBool(settings.Immutable),
+		"SESSION enable_progress_bar = "+strconv.FormatBool(settings.Progress),
 	); err != nil {
 		conn.disconnect()
 		return nil, err
@@ -169,7 +172,6 @@ func (db *DB) connect() (*Conn, error) {
 		"errors_as_json = true",
 		"max_expression_depth = "+strconv.Itoa(maxExpressionDepth),
 		"enable_progress_bar_print = false",
-		"enable_progress_bar = true",
 	); err != nil {
 		conn.disconnect()
 		return nil, err

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	// Batches are merged until they have this many bytes. pyarrow takes a few
+	// GoodBytes is the size that small batches are merged up to. pyarrow takes a few
 	// large messages much faster than many small ones.
-	minBytes = 3 << 20
+	GoodBytes = 3 << 20
 	// Batches are split to fit this, which is under gRPC's default limit of
 	// 4 MiB. Only a single row can be larger.
 	maxBytes = 4<<20 - 1<<10
@@ -63,7 +63,7 @@ func Encode(next Source, allocate Allocator, emit func(Message) error) error {
 		for _, column := range batch.Columns() {
 			e.bytes += column.Data().SizeInBytes()
 		}
-		if e.bytes >= minBytes {
+		if e.bytes >= GoodBytes {
 			if err := e.flush(); err != nil {
 				return err
 			}
@@ -95,7 +95,7 @@ func (e *encoder) flush() error {
 		}
 	}
 	for _, batch := range e.pending {
-		if err := e.encode(batch); err != nil {
+		if err := EncodeBatch(batch, e.allocate, e.emit); err != nil {
 			return err
 		}
 	}
@@ -113,7 +113,7 @@ func merge(batches []arrow.RecordBatch) (arrow.RecordBatch, error) {
 		for j, batch := range batches {
 			parts[j] = batch.Column(i)
 		}
-		column, err := array.Concatenate(parts, memory.DefaultAllocator)
+		column, err := array.Concatenate(parts, scratch{})
 		if err != nil {
 			return nil, err
 		}
@@ -123,7 +123,8 @@ func merge(batches []arrow.RecordBatch) (arrow.RecordBatch, error) {
 	return array.NewRecordBatch(batches[0].Schema(), columns, rows), nil
 }
 
-func (e *encoder) encode(batch arrow.RecordBatch) error {
+// EncodeBatch emits one batch, in several messages if it is too large for one.
+func EncodeBatch(batch arrow.RecordBatch, allocate Allocator, emit func(Message) error) error {
 	payload, err := ipc.GetRecordBatchPayload(batch)
 	if err != nil {
 		return err
@@ -137,7 +138,7 @@ func (e *encoder) encode(batch arrow.RecordBatch) error {
 	if rows := batch.NumRows(); len(head)+int(size) > maxBytes && rows > 1 {
 		for _, bounds := range [][2]int64{{0, rows / 2}, {rows / 2, rows}} {
 			half := batch.NewSlice(bounds[0], bounds[1])
-			err := e.encode(half)
+			err := EncodeBatch(half, allocate, emit)
 			half.Release()
 			if err != nil {
 				return err
@@ -145,11 +146,11 @@ func (e *encoder) encode(batch arrow.RecordBatch) error {
 		}
 		return nil
 	}
-	body := e.allocate(int(size))
+	body := allocate(int(size))
 	if err := payload.SerializeBody(bytes.NewBuffer(body.ReadOnlyData()[:0])); err != nil {
 		return err
 	}
-	return e.emit(Message{Header: head, Body: body, Rows: batch.NumRows()})
+	return emit(Message{Header: head, Body: body, Rows: batch.NumRows()})
 }
 
 // counter is a writer that only counts.

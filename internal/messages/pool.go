@@ -36,3 +36,26 @@ func (p *pool) Put(buffer *[]byte) {
 		p.bySize[class].Put(buffer)
 	}
 }
+
+// scratch is the Arrow allocator of merged batches, which live only until they
+// have been encoded. Fresh memory for each would cost more than the merge.
+type scratch struct{}
+
+func (scratch) Allocate(size int) []byte {
+	buffer := *bodies.Get(size)
+	clear(buffer) // Arrow counts on it, and padding is sent
+	return buffer
+}
+
+func (s scratch) Reallocate(size int, old []byte) []byte {
+	buffer := s.Allocate(size)
+	copy(buffer, old)
+	s.Free(old)
+	return buffer
+}
+
+func (scratch) Free(buffer []byte) {
+	if cap(buffer) > 0 {
+		bodies.Put(&buffer)
+	}
+}

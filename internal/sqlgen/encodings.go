@@ -84,12 +84,12 @@ func (r Relation) Send() string { return r.selectAs(sent, position) }
 // that clients can open has the columns' real names. The settings are those that
 // wrote fastest without slowing queries.
 func (r Relation) Store(path string, isPublic bool) string {
-	query := r.selectAs(stored, position)
+	query, version := r.selectAs(stored, position), "V2" // whose encodings not every reader has
 	if isPublic {
-		query = r.selectAs(public, func(_ int, c types.Column) string { return quote.Ident(c.Name) })
+		version, query = "V1", r.selectAs(public, func(_ int, c types.Column) string { return quote.Ident(c.Name) })
 	}
 	return "COPY (" + query + ") TO " + quote.String(path) +
-		" (FORMAT parquet, COMPRESSION lz4_raw, DICTIONARY_SIZE_LIMIT 1024, WRITE_BLOOM_FILTER false, USE_TMP_FILE false)"
+		" (FORMAT parquet, PARQUET_VERSION " + version + ", COMPRESSION lz4_raw, DICTIONARY_SIZE_LIMIT 1024, WRITE_BLOOM_FILTER false, USE_TMP_FILE false)"
 }
 
 // Restore returns the query that reads back what Store wrote, with its real types.

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/metadata"
 
 	"github.com/stillframe-dev/stillframe/cacheengine"
+	"github.com/stillframe-dev/stillframe/internal/auth"
 )
 
 const sessionCookie = "stillframe_session"
@@ -31,13 +32,21 @@ func authorization(ctx context.Context, scheme string) string {
 	return ""
 }
 
-// tokenOf returns the session token of a call. Our clients send it in our header,
-// ADBC as a bearer token, and JDBC as a cookie.
-func tokenOf(ctx context.Context) string {
+// namedToken returns the session token that a call has in our header, as our
+// clients do, or as a bearer token, as ADBC does.
+func namedToken(ctx context.Context) string {
 	if token := header(ctx, sessionHeader); token != "" {
 		return token
 	}
-	if token := authorization(ctx, "Bearer"); token != "" {
+	if token := authorization(ctx, "Bearer"); !auth.IsJWT(token) {
+		return token
+	}
+	return ""
+}
+
+// tokenOf returns the session token of a call, which JDBC sends as a cookie.
+func tokenOf(ctx context.Context) string {
+	if token := namedToken(ctx); token != "" {
 		return token
 	}
 	request := http.Request{Header: http.Header{"Cookie": metadata.ValueFromIncomingContext(ctx, "cookie")}}
@@ -60,7 +69,7 @@ func (s *service) driverToken(ctx context.Context, stores bool) string {
 	if token := tokenOf(ctx); token != "" {
 		return token
 	}
-	token := s.engine.Offer(nil)
+	token := s.engine.Offer(loginOf(ctx))
 	if offer(ctx, token); !stores {
 		return ""
 	}
@@ -70,14 +79,11 @@ func (s *service) driverToken(ctx context.Context, stores bool) string {
 // Handshake is a driver's login. Each login is a new session, unless it names one to join.
 func (s *service) Handshake(stream flight.FlightService_HandshakeServer) error {
 	ctx := stream.Context()
-	joined := header(ctx, sessionHeader)
-	if joined == "" {
-		joined = authorization(ctx, "Bearer")
-	}
+	joined := namedToken(ctx)
 	return s.call(ctx, joined, func(context.Context, *cacheengine.Session) error {
 		token := joined
 		if token == "" {
-			token = s.engine.Offer(nil)
+			token = s.engine.Offer(loginOf(ctx))
 		}
 		offer(ctx, token)
 		return stream.Send(&flight.HandshakeResponse{})

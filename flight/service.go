@@ -2,15 +2,19 @@ package flight
 
 import (
 	"context"
+	"crypto/tls"
 	"log/slog"
 	"strconv"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow/flight"
+	protocol "github.com/apache/arrow-go/v18/arrow/flight/gen/flight"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/keepalive"
 
 	"github.com/stillframe-dev/stillframe/cacheengine"
+	"github.com/stillframe-dev/stillframe/internal/auth"
 	"github.com/stillframe-dev/stillframe/internal/fault"
 )
 
@@ -21,6 +25,8 @@ const (
 	// maxMessageBytes bounds one batch of an upload. pyarrow sends a table's
 	// chunk as one message, however large it is.
 	maxMessageBytes = 1 << 30
+	// maxHeaderBytes bounds what a call can send before it has logged in.
+	maxHeaderBytes = 128 << 10
 )
 
 // Config configures the service.
@@ -29,7 +35,13 @@ type Config struct {
 	MinProtocol int
 	// Stall is how long a stream may wait for its client before it is ended.
 	Stall time.Duration
-	Log   *slog.Logger
+	// TLS secures connections, unless it is nil.
+	TLS *tls.Config
+	// Logins checks credentials, if the engine's policy asks for them.
+	Logins *auth.Logins
+	// BehindProxy says that the header x-forwarded-for can be believed.
+	BehindProxy bool
+	Log         *slog.Logger
 }
 
 type service struct {
@@ -40,16 +52,25 @@ type service struct {
 
 // NewServer returns a gRPC server that serves the engine over Arrow Flight.
 func NewServer(engine *cacheengine.Engine, config Config) *grpc.Server {
-	server := grpc.NewServer(
+	s := &service{Config: config, engine: engine}
+	options := []grpc.ServerOption{
 		grpc.ForceServerCodecV2(newCodec()),
 		grpc.MaxRecvMsgSize(maxMessageBytes),
-		grpc.WriteBufferSize(2<<20), grpc.ReadBufferSize(256<<10),
-		grpc.InitialWindowSize(4<<20), grpc.InitialConnWindowSize(16<<20),
+		grpc.WriteBufferSize(2 << 20), grpc.ReadBufferSize(256 << 10),
+		grpc.InitialWindowSize(4 << 20), grpc.InitialConnWindowSize(16 << 20),
 		// Pings find a client whose machine has gone, and so end its calls.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 2 * time.Minute, Timeout: config.Stall}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
-	)
-	flight.RegisterFlightServiceServer(server, &service{Config: config, engine: engine})
+		grpc.MaxHeaderListSize(maxHeaderBytes),
+	}
+	if config.TLS != nil {
+		options = append(options, grpc.Creds(credentials.NewTLS(config.TLS)))
+	}
+	if engine.Policy().Logins() {
+		options = append(options, grpc.StreamInterceptor(s.requireLogin))
+	}
+	server := grpc.NewServer(options...)
+	server.RegisterService(allStreams(protocol.FlightService_ServiceDesc), s)
 	return server
 }
 
@@ -61,7 +82,7 @@ func (s *service) call(ctx context.Context, token string, handle handler) error 
 		if err := s.checkProtocol(header(ctx, protocolHeader)); err != nil {
 			return err
 		}
-		ctx, session, leave, err := s.engine.Enter(ctx, cacheengine.Caller{Token: token})
+		ctx, session, leave, err := s.engine.Enter(ctx, cacheengine.Caller{Token: token, Login: loginOf(ctx)})
 		if err != nil {
 			return err
 		}

@@ -8,13 +8,14 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/stillframe-dev/stillframe/internal/auth"
 	"github.com/stillframe-dev/stillframe/internal/policy"
 )
 
 // Config is all that an operator can set. Each field is a flag of
 // `stillframe serve`, a STILLFRAME_* variable and a key of the configuration file.
 type Config struct {
-	Listen string `default:"127.0.0.1:8815" placeholder:"ADDR" help:"Address for Arrow Flight. Loopback only (default ${default})."`
+	Listen string `default:"127.0.0.1:8815" placeholder:"ADDR" help:"Address for Arrow Flight. Beyond loopback it needs TLS and logins (default ${default})."`
 	HTTP   string `default:"127.0.0.1:8816" placeholder:"ADDR" help:"Address for the health check, or off (default ${default})."`
 	Data   string `default:"stillframe-data" placeholder:"DIR" help:"Folder for all that the server stores (default ${default})."`
 	Files  string `placeholder:"DIR" help:"Folder that clients see as / (default: files in the data folder)."`
@@ -33,6 +34,9 @@ type Config struct {
 	MaxSessions int  `default:"10000" help:"Most sessions at once."`
 	MaxFrames   int  `default:"100000" help:"Most frames in one session."`
 	MinFreeDisk Size `default:"256MiB" help:"Store nothing new while the data folder's disk has less free."`
+
+	TLS  auth.TLS  `embed:"" prefix:"tls-"`
+	OIDC auth.OIDC `embed:"" prefix:"oidc-"`
 
 	// File is the configuration file, whose sections the server reads itself.
 	File string `kong:"-"`

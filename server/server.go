@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/stillframe-dev/stillframe/cacheengine"
 	"github.com/stillframe-dev/stillframe/flight"
+	"github.com/stillframe-dev/stillframe/internal/auth"
 	"github.com/stillframe-dev/stillframe/internal/policy"
 )
 
@@ -48,6 +50,14 @@ func Start(config Config) (_ *Server, err error) {
 	if err != nil {
 		return nil, err
 	}
+	secure, err := config.TLS.Load()
+	if err != nil {
+		return nil, err
+	}
+	issuer, err := config.OIDC.Discover(context.Background())
+	if err != nil {
+		return nil, err
+	}
 
 	s := &Server{}
 	if s.engine, err = cacheengine.Open(cacheengine.Config{
@@ -56,7 +66,7 @@ func Start(config Config) (_ *Server, err error) {
 		WorkingCopies: int64(config.WorkingCopies),
 		SessionIdle:   config.SessionIdle, SessionMaxAge: config.SessionMaxAge, Caching: config.Caching,
 		MaxSessions: config.MaxSessions, MaxFrames: config.MaxFrames, MinFreeDisk: int64(config.MinFreeDisk),
-		PolicyFile: config.File, PolicyChecks: policy.Checks{OtherKeys: otherKeys(), PasswordHash: func(string) error { return nil }},
+		PolicyFile: config.File, PolicyChecks: policy.Checks{OtherKeys: otherKeys(), PasswordHash: auth.CheckHash, OutsideUsers: issuer != nil || config.TLS.ClientCA != ""},
 		Now: config.Now, Log: config.Log,
 	}); err != nil {
 		return nil, err
@@ -66,14 +76,17 @@ func Start(config Config) (_ *Server, err error) {
 			return nil, errors.Join(fmt.Errorf("make the sample tables: %w", err), s.engine.Close())
 		}
 	}
-	s.grpc = flight.NewServer(s.engine, flight.Config{MinProtocol: config.MinProtocol, Stall: config.ReaderStall, Log: config.Log})
+	s.grpc = flight.NewServer(s.engine, flight.Config{
+		MinProtocol: config.MinProtocol, Stall: config.ReaderStall, Log: config.Log,
+		TLS: secure, BehindProxy: config.TLS.Proxy, Logins: auth.New(s.engine.Policy().Current, issuer, config.Now, config.Log),
+	})
 	health := http.NewServeMux()
 	health.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	s.http = &http.Server{Handler: health, ReadHeaderTimeout: 10 * time.Second}
 
-	s.addr, err = s.serve("--listen", config.Listen, s.grpc.Serve, config.Log)
+	s.addr, err = s.serve("--listen", config.Listen, s.grpc.Serve, config)
 	if err == nil && config.HTTP != "off" {
-		_, err = s.serve("--http", config.HTTP, s.http.Serve, config.Log)
+		_, err = s.serve("--http", config.HTTP, s.http.Serve, config)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
@@ -81,14 +94,14 @@ func Start(config Config) (_ *Server, err error) {
 	return s, nil
 }
 
-// serve listens on a loopback address, and returns the address that it got.
-func (s *Server) serve(flag, address string, serve func(net.Listener) error, log *slog.Logger) (string, error) {
+// serve listens on an address, and returns the address that it got.
+func (s *Server) serve(flag, address string, serve func(net.Listener) error, config Config) (string, error) {
 	addr, err := net.ResolveTCPAddr("tcp", address)
 	if err != nil {
 		return "", fmt.Errorf("%s %s: %w", flag, address, err)
 	}
-	if !addr.IP.IsLoopback() {
-		return "", fmt.Errorf("%s %s is not a loopback address: the server has no logins, so anyone who reached it could read its files. Use 127.0.0.1", flag, address)
+	if err := config.mayListen(flag, addr, s.HasLogins()); err != nil {
+		return "", err
 	}
 	listener, err := net.ListenTCP("tcp", addr)
 	if err != nil {
@@ -96,7 +109,7 @@ func (s *Server) serve(flag, address string, serve func(net.Listener) error, log
 	}
 	s.serving.Go(func() {
 		if err := serve(listener); err != nil && !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, grpc.ErrServerStopped) {
-			log.Error("stopped serving", "address", address, "error", err)
+			config.Log.Error("stopped serving", "address", address, "error", err)
 		}
 	})
 	return listener.Addr().String(), nil

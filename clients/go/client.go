@@ -11,11 +11,15 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/metadata"
 )
 
-const protocolVersion = "1"
+const (
+	protocolVersion = "1"
+	sessionHeader   = "x-stillframe-session"
+)
 
 // Client is a connection to a server. It is safe for concurrent use.
 type Client struct {
@@ -23,12 +27,18 @@ type Client struct {
 	flight flight.FlightServiceClient
 }
 
-// Dial connects to a server at "host:port" or "grpc://host:port". The options
-// come after the client's own, and so override them.
+// Dial connects to a server at "host:port", "grpc://host:port" or, with TLS,
+// "grpc+tls://host:port". The options, such as WithPassword, come after the
+// client's own, and so override them.
 func Dial(address string, options ...grpc.DialOption) (*Client, error) {
 	const window = 16 << 20
+	transport := insecure.NewCredentials()
+	address, secure := strings.CutPrefix(address, "grpc+tls://")
+	if secure {
+		transport = credentials.NewTLS(nil)
+	}
 	conn, err := grpc.NewClient(strings.TrimPrefix(address, "grpc://"), append([]grpc.DialOption{
-		grpc.WithTransportCredentials(insecure.NewCredentials()),
+		grpc.WithTransportCredentials(transport),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
 		grpc.WithInitialWindowSize(window),
 		grpc.WithInitialConnWindowSize(window),
@@ -48,7 +58,7 @@ func (s *Session) withHeaders(ctx context.Context) context.Context {
 	if s.token == "" {
 		return ctx
 	}
-	return metadata.AppendToOutgoingContext(ctx, "x-stillframe-session", s.token)
+	return metadata.AppendToOutgoingContext(ctx, sessionHeader, s.token)
 }
 
 // Do calls any action by name. The body is encoded as JSON, and the action's

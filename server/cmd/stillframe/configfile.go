@@ -7,6 +7,8 @@ import (
 
 	"github.com/alecthomas/kong"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/stillframe-dev/stillframe/server"
 )
 
 // configFile is the flag that names a configuration file. A flag wins over a
@@ -20,14 +22,23 @@ func (configFile) BeforeResolve(command *kong.Context, flag *kong.Path) error {
 	if err != nil {
 		return err
 	}
-	var values map[string]string
-	if err := yaml.Unmarshal(text, &values); err != nil {
+	var nodes map[string]yaml.Node
+	if err := yaml.Unmarshal(text, &nodes); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	for key := range values {
-		if !slices.ContainsFunc(command.Flags(), func(flag *kong.Flag) bool { return flag.Name == key }) {
-			return fmt.Errorf("%s: unknown key %q: the keys are the flags of stillframe serve --help", path, key)
+	values := map[string]string{}
+	for key, node := range nodes {
+		if server.IsSection(key) {
+			continue
 		}
+		if !slices.ContainsFunc(command.Flags(), func(flag *kong.Flag) bool { return flag.Name == key }) {
+			return fmt.Errorf("%s: unknown key %q: the keys are the flags of stillframe serve --help, and sections such as users", path, key)
+		}
+		var value string
+		if err := node.Decode(&value); err != nil {
+			return fmt.Errorf("%s: %s: %w", path, key, err)
+		}
+		values[key] = value
 	}
 	command.AddResolver(kong.ResolverFunc(func(_ *kong.Context, _ *kong.Path, flag *kong.Flag) (any, error) {
 		value, inFile := values[flag.Name]

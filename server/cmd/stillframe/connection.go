@@ -2,8 +2,11 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 
+	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -12,13 +15,47 @@ import (
 
 // connection holds the flags of every command that is a client of a server.
 type connection struct {
-	Server  string `default:"127.0.0.1:8815" placeholder:"ADDR" help:"Address of the server (default ${default})."`
+	Server  string `default:"127.0.0.1:8815" placeholder:"ADDR" help:"Address of the server, after grpc+tls:// for TLS (default ${default})."`
 	Session string `placeholder:"TOKEN" help:"Join this session, and leave it open, instead of starting one."`
+
+	User       string `placeholder:"NAME" help:"Log in as this user, with the password in STILLFRAME_PASSWORD or from a prompt. With no user, an OIDC token in STILLFRAME_TOKEN logs in."`
+	CA         string `name:"ca" placeholder:"FILE" help:"Use TLS, and trust these PEM authorities in place of the system's."`
+	ClientCert string `placeholder:"FILE" help:"Use TLS, and log in with this PEM certificate."`
+	ClientKey  string `placeholder:"FILE" help:"PEM private key of the client certificate."`
+}
+
+// options takes no password from a flag, which every user of the machine could see.
+func (c *connection) options() (options []grpc.DialOption, err error) {
+	if files := (stillframe.TLSFiles{CA: c.CA, Cert: c.ClientCert, Key: c.ClientKey}); files != (stillframe.TLSFiles{}) {
+		secure, err := stillframe.WithTLS(files)
+		if err != nil {
+			return nil, err
+		}
+		options = append(options, secure)
+	}
+	if c.User == "" {
+		if token := os.Getenv("STILLFRAME_TOKEN"); token != "" {
+			options = append(options, stillframe.WithToken(token))
+		}
+		return options, nil
+	}
+	password := os.Getenv("STILLFRAME_PASSWORD")
+	if password == "" {
+		if !isTerminal(os.Stdin) {
+			return nil, errors.New("there is no terminal to ask for the password: set STILLFRAME_PASSWORD")
+		}
+		password, err = askPassword("Password for " + c.User + ": ")
+	}
+	return append(options, stillframe.WithPassword(c.User, password)), err
 }
 
 // inSession calls work with the session that the flags name, or with a new one that it then ends.
 func (c *connection) inSession(ctx context.Context, work func(*stillframe.Session) error) error {
-	client, err := stillframe.Dial(c.Server)
+	options, err := c.options()
+	if err != nil {
+		return err
+	}
+	client, err := stillframe.Dial(c.Server, options...)
 	if err != nil {
 		return err
 	}

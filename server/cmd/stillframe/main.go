@@ -13,6 +13,8 @@ import (
 type commandLine struct {
 	Serve serveCommand `cmd:"" help:"Run the server."`
 	SQL   sqlCommand   `cmd:"" name:"sql" help:"Run SQL on a server, from a terminal or from scripts."`
+
+	HashPassword hashPasswordCommand `cmd:"" help:"Read a password, and print its hash for the configuration file."`
 }
 
 func main() {

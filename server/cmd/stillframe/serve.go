@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/stillframe-dev/stillframe/server"
@@ -14,15 +15,24 @@ import (
 
 type serveCommand struct {
 	server.Config `embed:""`
-	File          configFile `name:"config" placeholder:"FILE" help:"YAML file whose keys are these flags' names."`
+	File          configFile `name:"config" placeholder:"FILE" help:"YAML file with the users and the policy, whose other keys are these flags' names."`
 }
 
-// greeting is printed once the server is ready. Programs take the address from its first line.
-const greeting = `Stillframe is listening on grpc://%[1]s
-  ADBC   grpc://%[1]s
-  JDBC   jdbc:arrow-flight-sql://%[1]s/?useEncryption=false
-  Shell  stillframe sql --server %[1]s
-`
+// greet is called once the server is ready. Programs take the address from the first line.
+func greet(out io.Writer, addr string, secure, logins bool) {
+	url, adbc, jdbc, shell := "grpc://"+addr, "", "", ""
+	if secure {
+		url = "grpc+tls://" + addr
+	}
+	if logins {
+		adbc, jdbc, shell = " (with username and password, a token or a certificate)", "&user=USER&password=PASSWORD", " --user USER"
+	}
+	_, _ = fmt.Fprintf(out, `Stillframe is listening on %[1]s
+  ADBC   %[1]s%[2]s
+  JDBC   jdbc:arrow-flight-sql://%[3]s/?useEncryption=%[4]t%[5]s
+  Shell  stillframe sql --server %[6]s%[7]s
+`, url, adbc, addr, secure, jdbc, strings.TrimPrefix(url, "grpc://"), shell)
+}
 
 func (c *serveCommand) Run(ctx context.Context, out io.Writer) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
@@ -31,11 +41,12 @@ func (c *serveCommand) Run(ctx context.Context, out io.Writer) error {
 	// The memory tier is on Go's heap, which would otherwise grow to twice its size.
 	debug.SetMemoryLimit(c.TierMemory() + max(int64(c.Memory)/8, 256<<20))
 
+	c.Config.File = string(c.File)
 	running, err := server.Start(c.Config)
 	if err != nil {
 		return err
 	}
-	_, _ = fmt.Fprintf(out, greeting, running.Addr())
+	greet(out, running.Addr(), c.TLS.Cert != "", running.HasLogins())
 	<-ctx.Done()
 	return running.Close()
 }

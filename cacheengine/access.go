@@ -64,7 +64,9 @@ func (s *Session) mayChange(table lineage.Table, appendOnly bool) error {
 	if err := s.may(access, table.Name, true); err != nil || appendOnly || !access.Restriction(table.Name).Any() {
 		return err
 	}
-	return fault.PermissionDenied.Errorf("A row filter or a mask binds you on %s, so you can only append to it.", fault.Name(table.String()))
+	err := fault.PermissionDenied.Errorf("A row filter or a mask binds you on %s, so you can only append to it.", fault.Name(table.String()))
+	s.audit("write", err, "target", table.String())
+	return err
 }
 
 // runningQueries counts each user's queries.

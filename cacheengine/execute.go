@@ -143,7 +143,9 @@ func (x execution) createSchema(st statement.CreateSchema) error {
 	if !st.IfNotExists && x.session.engine.catalog.Exists(name) {
 		return fault.AlreadyExists.Errorf("There is already a schema %s.", fault.Name(name.String()))
 	}
-	return x.session.engine.catalog.CreateSchema(name)
+	err = x.session.engine.catalog.CreateSchema(name)
+	x.session.audit("create", err, "target", name.String())
+	return err
 }
 
 func (x execution) dropSchema(st statement.DropSchema) error {

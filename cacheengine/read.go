@@ -143,6 +143,7 @@ func (s *Session) texts(ctx context.Context, frame *lineage.Frame) (texts []*str
 		return nil, err
 	}
 	defer r.end()
+	r.audit("read", nil)
 	err = r.query(ctx, toSend, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) error {
 		rows, err := conn.Strings(ctx, "SELECT c0, c0 IS NULL FROM ("+relation.Send()+")")
 		texts = make([]*string, len(rows))

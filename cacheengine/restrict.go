@@ -98,7 +98,8 @@ func (o *openTables) restricted(ctx context.Context, conn *duck.Conn, restrictio
 		if err != nil {
 			return "", err
 		}
-		conditions = append(conditions, sql)
+		// Unlike AND, coalesce refuses text when it is bound. A cast of it would fail on a value, and quote it.
+		conditions = append(conditions, "coalesce("+sql+", false)")
 	}
 	keep := strings.Join(conditions, " AND ")
 

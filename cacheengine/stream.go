@@ -137,7 +137,7 @@ func (st *stream) resume(ctx context.Context, availableNow bool) (err error) {
 		return err
 	}
 	st.looked = st.at.Through
-	return st.look(ctx, func(tables *openTables, conn *duck.Conn) error {
+	return st.look(func(tables *openTables, conn *duck.Conn) error {
 		head, err := tables.head(ctx, conn, st.batch(st.at.After, st.at.Through))
 		if err != nil {
 			return err
@@ -209,7 +209,7 @@ func (st *stream) batch(after, through int64) *lineage.Batch {
 
 // advance opens a new batch, if the table has gained rows.
 func (st *stream) advance(ctx context.Context) error {
-	return st.look(ctx, func(tables *openTables, conn *duck.Conn) error {
+	return st.look(func(tables *openTables, conn *duck.Conn) error {
 		head, err := tables.head(ctx, conn, st.batch(st.looked, st.looked))
 		if err != nil {
 			return err

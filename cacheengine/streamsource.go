@@ -112,11 +112,15 @@ func (r *run) scanBatch(ctx context.Context, conn *duck.Conn, frame *lineage.Fra
 	return source.Scan{SQL: sql, Version: fmt.Sprint(batch.TableID, "/", batch.After, "-", batch.Through, r.tables.restriction(batch.Table))}, err
 }
 
-// look runs act with a view of the tables as they are now.
-func (st *stream) look(ctx context.Context, act func(*openTables, *duck.Conn) error) error {
-	return st.session.binding(ctx, func(b binder) error {
-		tables := st.session.newOpenTables()
-		defer tables.close()
-		return act(tables, b.conn)
-	})
+// look runs act with a view of the tables as they are now. It reads only their
+// logs, and is none of the user's queries: those must not make a stream fail.
+func (st *stream) look(act func(*openTables, *duck.Conn) error) error {
+	conn, err := st.session.conn(false)
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	tables := st.session.newOpenTables()
+	defer tables.close()
+	return act(tables, conn)
 }

@@ -149,6 +149,7 @@ func (x execution) delete(st statement.Delete) (int64, error) {
 					return "", err
 				}
 				runs = append(runs, r)
+				r.audit("read", nil) // the condition may name other tables
 				relation, err := r.compile(ctx, conn)
 				return relation.Select(), err
 			})

@@ -111,7 +111,7 @@ func (a Access) Restriction(table []string) (r Restriction) {
 			if r.Masks == nil {
 				r.Masks = map[string]string{}
 			}
-			r.Masks[strings.ToLower(mask.Column)] = mask.Value
+			r.Masks[strings.ToLower(mask.Column)] = mask.sql()
 		}
 	}
 	return r

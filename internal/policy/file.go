@@ -4,6 +4,7 @@
 package policy
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -57,12 +58,14 @@ type RowFilter struct {
 	Keep string `yaml:"keep"`
 }
 
-// Mask shows Value, in SQL, in place of a column.
+// Mask shows Value, in SQL, in place of a column. With no Value it shows NULL.
 type Mask struct {
 	Rule   `yaml:",inline"`
 	Column string `yaml:"column"`
 	Value  string `yaml:"value"`
 }
+
+func (m Mask) sql() string { return cmp.Or(m.Value, "NULL") }
 
 // Limits bind each user. Zero is no limit.
 type Limits struct {
@@ -137,7 +140,7 @@ func (p *Policy) check(checks Checks) (err error) {
 		rule("row-filters", filter.Rule, filter.Keep)
 	}
 	for _, mask := range p.Masks {
-		if rule("masks", mask.Rule, mask.Value); mask.Column == "" {
+		if rule("masks", mask.Rule, mask.sql()); mask.Column == "" {
 			fail("masks on %s: the column is missing", mask.Table)
 		}
 	}

@@ -114,6 +114,9 @@ func (s *Source) read() (*Policy, error) {
 	if err = decoder.Decode(&file); err == nil || errors.Is(err, io.EOF) {
 		err = file.check(s.checks)
 	}
+	if err == nil && !errors.Is(decoder.Decode(new(any)), io.EOF) {
+		err = errors.New("it has a second document after ---, whose rules would be ignored")
+	}
 	for key := range file.Others {
 		if !slices.Contains(s.checks.OtherKeys, key) {
 			err = errors.Join(err, fmt.Errorf("unknown key %q", key))

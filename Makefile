@@ -1,5 +1,6 @@
 # Every target sets up what it needs under build/. The machine needs only Go,
-# a C++ toolchain and Python 3.11 or later; test-interop also needs Java and Maven.
+# a C++ toolchain and Python 3.11 or later; test-interop also needs Java, Maven,
+# micromamba, and Node.js with npm.
 
 PYTHON ?= python3
 # Passed to the benchmark, as in: make bench BENCH_FLAGS="--scale 0.1"
@@ -8,6 +9,10 @@ BENCH_FLAGS ?=
 GOLANGCI_VERSION := v2.15.0
 GOLANGCI := build/tools/$(GOLANGCI_VERSION)/golangci-lint
 VENV := build/venv
+SEAWEEDFS_VERSION := 4.18
+WEED := build/tools/seaweedfs-$(SEAWEEDFS_VERSION)/bin/weed
+AZURITE_VERSION := 3.35.0
+AZURITE := build/tools/azurite-$(AZURITE_VERSION)/node_modules/.bin/azurite-blob
 # Passed to the recorder, as in: make record-spark RECORD_FLAGS="--new frames_joins"
 RECORD_FLAGS ?=
 
@@ -21,7 +26,11 @@ test: build $(VENV)/test/ready
 	CGO_ENABLED=0 go build ./clients/go/...
 	$(VENV)/test/bin/pytest --ignore tests/interop
 
-test-interop: build $(VENV)/interop/ready build/jars/ready build/jdbc/ready
+test-interop: export STILLFRAME_INTEROP := 1
+test-interop: export STILLFRAME_WEED := $(abspath $(WEED))
+test-interop: export STILLFRAME_AZURITE := $(abspath $(AZURITE))
+test-interop: build $(VENV)/interop/ready build/jars/ready build/jdbc/ready $(WEED) $(AZURITE)
+	go test -count=1 -run Bucket ./...
 	$(VENV)/interop/bin/pytest tests/interop
 
 lint: $(GOLANGCI) $(VENV)/lint/ready
@@ -62,3 +71,9 @@ build/jars/ready build/jdbc/ready: tests/interop/pom.xml
 
 $(GOLANGCI):
 	GOBIN="$(abspath $(@D))" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+
+$(WEED):
+	micromamba create --yes --quiet --prefix "$(abspath $(@D)/..)" --override-channels --channel conda-forge seaweedfs=$(SEAWEEDFS_VERSION)
+
+$(AZURITE):
+	npm install --prefix "$(abspath $(@D)/../..)" --ignore-scripts --no-audit --no-fund --loglevel=error azurite@$(AZURITE_VERSION)

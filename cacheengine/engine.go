@@ -34,6 +34,7 @@ type Config struct {
 	QueryMemory, TierMemory int64
 	// WorkingCopies bounds the local copies of objects, in bytes.
 	WorkingCopies int64
+	Storage       Storage
 
 	SessionIdle, SessionMaxAge time.Duration
 	Caching                    bool
@@ -73,6 +74,7 @@ type Engine struct {
 	globals   globalViews
 
 	workingCopies *store.Cache
+	home          home
 
 	// life ends when the engine closes, and with it every session's calls.
 	life    context.Context
@@ -101,10 +103,13 @@ func (e *Engine) open() error {
 	if err != nil {
 		return err
 	}
-	e.tmp = filepath.Join(data, "tmp")
+	key, err := e.openStorage(data)
+	if err != nil {
+		return err
+	}
 	e.workingCopies = store.NewCache(filepath.Join(e.tmp, "copies"), e.config.WorkingCopies)
 	snapshotDir := filepath.Join(data, "snapshots")
-	if err := errors.Join(os.RemoveAll(e.tmp), os.Mkdir(e.tmp, 0o700), os.MkdirAll(snapshotDir, 0o700)); err != nil {
+	if err := e.openSnapshots(snapshotDir, key); err != nil {
 		return err
 	}
 	if err := e.openFiles(data); err != nil {
@@ -115,11 +120,6 @@ func (e *Engine) open() error {
 	if e.catalog, err = catalog.Open(warehouse); err != nil {
 		return err
 	}
-
-	if e.store, err = kv.Open(filepath.Join(data, "meta")); err != nil {
-		return err
-	}
-	e.closers = append(e.closers, e.store.Close)
 
 	if e.db, err = duck.Open(duck.Options{
 		Memory: e.config.QueryMemory, SpillDir: filepath.Join(e.tmp, "spill"),
@@ -132,16 +132,12 @@ func (e *Engine) open() error {
 	if err := e.openPolicy(filepath.Join(data, "audit.log")); err != nil {
 		return err
 	}
-	e.snapshots = &snapshots{
-		dir: snapshotDir, resolve: e.checkpointFile, minFree: e.config.MinFreeDisk, onDelete: e.tier.forget, log: e.config.Log, files: map[string]*file{}, used: map[string]int64{},
-	}
 	e.copies = &copies{store: e.store, snapshots: e.snapshots, byKey: map[string]*planCopy{}}
-	e.closers = append(e.closers, func() error { e.snapshots.wait(); return nil })
 	live, err := e.restoreSessions()
 	if err != nil {
 		return err
 	}
-	return e.snapshots.sweep(live)
+	return e.sweepSnapshots(live)
 }
 
 func (e *Engine) openPolicy(auditPath string) (err error) {

@@ -11,7 +11,7 @@ import (
 
 // openFiles opens the folders that clients see.
 func (e *Engine) openFiles(data string) (err error) {
-	layout := files.Layout{Files: e.config.Files, Mounts: e.config.Mounts, Private: []string{data}}
+	layout := files.Layout{Files: e.config.Files, Mounts: e.config.Mounts, Private: append(e.privateStorage(), data)}
 	if e.config.PolicyFile != "" {
 		layout.Private = append(layout.Private, e.config.PolicyFile)
 	}

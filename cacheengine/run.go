@@ -17,6 +17,7 @@ type run struct {
 	session *Session
 	reading lineage.Reading
 	pinned  []*lineage.Snapshot
+	opened  []func() // each releases a snapshot's file
 	tables  *openTables
 	files   map[*lineage.Snapshot]string // where compile found them
 	holds   map[*lineage.Node]hold       // in classic mode
@@ -69,6 +70,9 @@ func (s *Session) pin(reading lineage.Reading) (*run, error) {
 
 func (r *run) end() {
 	r.tables.close()
+	for _, release := range r.opened {
+		release()
+	}
 	for _, snapshot := range r.pinned {
 		r.session.engine.snapshots.release(snapshot)
 	}
@@ -152,9 +156,6 @@ func (r *run) queryNow(ctx context.Context, use purpose, execute func(context.Co
 
 // compile returns the frame's query, with its sources as they are now.
 func (r *run) compile(ctx context.Context, conn *duck.Conn) (sqlgen.Relation, error) {
-	if err := r.verify(ctx); err != nil {
-		return sqlgen.Relation{}, err
-	}
 	r.files = map[*lineage.Snapshot]string{}
 	leaves, err := r.scanTables(ctx, conn)
 	if err != nil {
@@ -168,11 +169,12 @@ func (r *run) compile(ctx context.Context, conn *duck.Conn) (sqlgen.Relation, er
 			}
 			leaves[node] = scan.SQL
 		} else if node.Snapshot != nil {
-			path, err := r.session.engine.snapshots.path(node.Snapshot)
+			path, release, err := r.session.engine.snapshots.open(ctx, node.Frame.ID, node.Snapshot)
 			if err != nil {
 				return sqlgen.Relation{}, err
 			}
 			r.files[node.Snapshot] = path
+			r.opened = append(r.opened, release)
 			leaves[node] = sqlgen.Restore(path, node.Frame.Columns, node.Snapshot.Path != "")
 		}
 	}

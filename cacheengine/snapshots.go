@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"log/slog"
@@ -16,21 +15,24 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/files"
 	"github.com/stillframe-dev/stillframe/internal/policy"
+	"github.com/stillframe-dev/stillframe/internal/store"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
-// snapshots owns the folder of snapshot files. A file never changes, and is
+// snapshots owns the snapshot files. A file never changes, and is
 // deleted when its last reference goes: each frame that has it holds one, and so
 // does each run that reads it. A checkpoint among clients' files is not deleted.
 type snapshots struct {
-	dir       string
+	dir       string // in the data folder
+	drafts    string // where DuckDB writes: dir, unless there is a vault
+	objects   *store.Store
+	vault     *vault // nil if DuckDB reads the files in dir
 	resolve   func(owner, checkpoint string) (string, error)
 	minFree   int64
 	onDelete  func(*lineage.Snapshot)
@@ -57,8 +59,12 @@ func (s *snapshots) path(snapshot *lineage.Snapshot) (string, error) {
 	return filepath.Join(s.dir, snapshot.File), nil
 }
 
+func (s *snapshots) inVault(snapshot *lineage.Snapshot) bool {
+	return s.vault != nil && snapshot.Path == ""
+}
+
 // sweep takes on the snapshots that have records, and deletes every other file.
-func (s *snapshots) sweep(live []*lineage.Snapshot) error {
+func (s *snapshots) sweep(ctx context.Context, live []*lineage.Snapshot) error {
 	for _, snapshot := range live {
 		if s.files[snapshot.File] == nil {
 			s.files[snapshot.File] = &file{}
@@ -66,13 +72,7 @@ func (s *snapshots) sweep(live []*lineage.Snapshot) error {
 		}
 		s.files[snapshot.File].refs++
 	}
-	entries, err := os.ReadDir(s.dir)
-	for _, entry := range entries {
-		if s.files[entry.Name()] == nil {
-			err = errors.Join(err, os.Remove(filepath.Join(s.dir, entry.Name())))
-		}
-	}
-	return err
+	return s.objects.Sweep(ctx, func(key string) bool { return s.files[key] != nil })
 }
 
 // create has write make a file, and returns it, durable and with one reference.
@@ -80,29 +80,32 @@ func (s *snapshots) sweep(live []*lineage.Snapshot) error {
 // a public path, the finished file is moved there.
 func (s *snapshots) create(ctx context.Context, owner policy.Access, public string, write func(ctx context.Context, path string) (rows int64, err error)) (_ *lineage.Snapshot, err error) {
 	snapshot := &lineage.Snapshot{File: strings.ToLower(rand.Text()) + ".parquet", Owner: owner.User}
-	path := filepath.Join(s.dir, snapshot.File)
+	path := filepath.Join(s.drafts, snapshot.File)
 	defer func() {
 		if err != nil {
-			s.remove(snapshot)
+			_ = os.Remove(path) // or else the next start does
 		}
 	}()
 	withinLimit := func() error {
-		limit := owner.Limits().SnapshotBytes
-		if limit == 0 || public != "" {
+		if public != "" {
 			return nil
+		}
+		var size int64
+		if info, err := os.Stat(path); err == nil {
+			size = info.Size()
+		}
+		if s.vault != nil && size > s.vault.cache.Limit() {
+			return s.vault.cache.ErrFull()
 		}
 		s.mu.Lock()
 		used := s.used[owner.User]
 		s.mu.Unlock()
-		if info, err := os.Stat(path); err == nil {
-			used += info.Size()
-		}
-		if used > int64(limit) {
+		if limit := owner.Limits().SnapshotBytes; limit != 0 && used+size > int64(limit) {
 			return fault.LimitExceeded.Errorf("Your snapshots and uploads would take more than each user's limit of %s. Unpersist those that you no longer need.", limit)
 		}
 		return nil
 	}
-	if err := while(ctx, func() error { return cmp.Or(s.checkSpace(), withinLimit()) }, func(ctx context.Context) (err error) {
+	if err := while(ctx, func() error { return cmp.Or(s.checkRoom(), withinLimit()) }, func(ctx context.Context) (err error) {
 		if snapshot.Rows, err = write(ctx, path); err == nil {
 			err = withinLimit()
 		}
@@ -113,8 +116,10 @@ func (s *snapshots) create(ctx context.Context, owner policy.Access, public stri
 
 	var group errgroup.Group
 	var info fs.FileInfo
-	group.Go(func() error { return files.Sync(path) })
-	group.Go(func() error { return files.Sync(s.dir) })
+	if s.vault == nil || public != "" {
+		group.Go(func() error { return files.Sync(path) })
+		group.Go(func() error { return files.Sync(s.drafts) })
+	}
 	group.Go(func() (err error) {
 		info, snapshot.Checksum, err = checksum(ctx, path)
 		return err
@@ -132,6 +137,11 @@ func (s *snapshots) create(ctx context.Context, owner policy.Access, public stri
 			return nil, files.WriteFailed(public, err)
 		}
 		snapshot.Path = public
+	}
+	if s.inVault(snapshot) {
+		if err := s.vault.put(ctx, snapshot, path); err != nil {
+			return nil, err
+		}
 	}
 
 	s.mu.Lock()
@@ -160,13 +170,42 @@ func checksum(ctx context.Context, path string) (fs.FileInfo, uint64, error) {
 	return nil, 0, context.Cause(ctx)
 }
 
-// verify checks a pinned snapshot against its record. It reads the file the
-// first time after a start, and again whenever the file's size or time changes.
-func (s *snapshots) verify(ctx context.Context, frame string, snapshot *lineage.Snapshot) error {
-	path, err := s.path(snapshot)
-	if err != nil {
-		return err
+// open returns the file of a pinned snapshot, checked against its record, which
+// stays until release.
+func (s *snapshots) open(ctx context.Context, frame string, snapshot *lineage.Snapshot) (path string, release func(), err error) {
+	if s.inVault(snapshot) {
+		path, release, err = s.vault.cache.Fetch(ctx, s.vault.objects, objectOf(snapshot))
+	} else {
+		release = func() {}
+		path, err = s.path(snapshot)
 	}
+	if err == nil {
+		if err = s.check(ctx, snapshot, path); err == nil {
+			return path, release, nil
+		}
+		release()
+	}
+	if !errors.Is(err, store.ErrDamaged) && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.EIO) {
+		return "", nil, err // says nothing about the file
+	}
+	if s.inVault(snapshot) {
+		s.vault.cache.Forget(s.vault.objects, objectOf(snapshot))
+	}
+	s.log.Error("a snapshot's file is missing or damaged", "file", cmp.Or(snapshot.Path, snapshot.File), "error", err)
+	return "", nil, fault.SnapshotLost.Errorf("The stored rows of frame %s are missing or damaged. Unpersist it, and build and cache it again.", frame)
+}
+
+// verify checks a pinned snapshot against its record.
+func (s *snapshots) verify(ctx context.Context, frame string, snapshot *lineage.Snapshot) error {
+	_, release, err := s.open(ctx, frame, snapshot)
+	if err == nil {
+		release()
+	}
+	return err
+}
+
+// check reads the file the first time after a start, and again whenever its size or time changes.
+func (s *snapshots) check(ctx context.Context, snapshot *lineage.Snapshot, path string) error {
 	s.mu.Lock()
 	f := s.files[snapshot.File]
 	s.mu.Unlock()
@@ -184,11 +223,7 @@ func (s *snapshots) verify(ctx context.Context, frame string, snapshot *lineage.
 			return nil
 		}
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.EIO) {
-		return err // says nothing about the file
-	}
-	s.log.Error("a snapshot's file is missing or damaged", "file", path, "error", err)
-	return fault.SnapshotLost.Errorf("The stored rows of frame %s are missing or damaged. Unpersist it, and build and cache it again.", frame)
+	return cmp.Or(err, store.ErrDamaged)
 }
 
 // pin adds a reference. It fails only for a frame that has just been deleted.
@@ -211,7 +246,7 @@ func (s *snapshots) release(snapshot *lineage.Snapshot) {
 }
 
 // discard drops the reference that create gave. If no frame has taken the
-// snapshot, its file is gone when discard returns.
+// snapshot, its local file is gone when discard returns.
 func (s *snapshots) discard(snapshot *lineage.Snapshot) {
 	if s.unref(snapshot) {
 		s.remove(snapshot)
@@ -238,6 +273,10 @@ func (s *snapshots) charge(snapshot *lineage.Snapshot, sign int64) {
 }
 
 func (s *snapshots) remove(snapshot *lineage.Snapshot) {
+	if s.inVault(snapshot) {
+		s.vault.delete(snapshot)
+		return
+	}
 	path, err := s.path(snapshot)
 	if err == nil {
 		err = os.Remove(path)
@@ -249,37 +288,3 @@ func (s *snapshots) remove(snapshot *lineage.Snapshot) {
 
 // wait returns when the files that are being deleted are gone.
 func (s *snapshots) wait() { s.deletions.Wait() }
-
-// checkSpace refuses to store more while the disk is nearly full. Badger writes
-// through a memory map, so a disk that did fill up would kill the process.
-func (s *snapshots) checkSpace() error {
-	var stat syscall.Statfs_t
-	if err := syscall.Statfs(s.dir, &stat); err != nil {
-		return fmt.Errorf("measure free disk space: %w", err)
-	}
-	if int64(stat.Bavail)*int64(stat.Bsize) < s.minFree { //nolint:unconvert // the fields' types differ by system
-		return fault.LimitExceeded.Errorf("The server's disk has less than %s free, so it stores nothing new. "+
-			"Unpersist frames that you no longer need, or ask the operator for space.", humanize.IBytes(uint64(s.minFree)))
-	}
-	return nil
-}
-
-// whileSpaceLasts runs write, and cancels it if the disk gets nearly full.
-func (s *snapshots) whileSpaceLasts(ctx context.Context, write func(context.Context) error) error {
-	return while(ctx, s.checkSpace, write)
-}
-
-// while runs write, and cancels it once check fails.
-func while(ctx context.Context, check func() error, write func(context.Context) error) error {
-	if err := check(); err != nil {
-		return err
-	}
-	ctx, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	defer every(50*time.Millisecond, func() {
-		if err := check(); err != nil {
-			cancel(err)
-		}
-	})()
-	return write(ctx)
-}

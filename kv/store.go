@@ -27,10 +27,15 @@ type Store struct {
 }
 
 // Open opens the database in dir, or makes a new one. The caller must be the
-// only process that uses dir.
-func Open(dir string) (*Store, error) {
+// only process that uses dir. With an AES key, which must be the one that the
+// database was made with, all names and records are encrypted.
+func Open(dir string, key []byte) (*Store, error) {
 	if err := removeEmptyLogs(dir); err != nil {
 		return nil, err
+	}
+	var indexCache int64
+	if key != nil {
+		indexCache = 16 << 20 // Badger needs one for decrypted indexes
 	}
 	db, err := badger.Open(badger.DefaultOptions(dir).
 		WithLogger(nil).
@@ -38,9 +43,12 @@ func Open(dir string) (*Store, error) {
 		WithMemTableSize(16 << 20).WithNumMemtables(2).WithNumCompactors(2).
 		WithValueThreshold(64 << 10).WithValueLogFileSize(64 << 20).
 		WithBlockCacheSize(4 << 20).
+		WithEncryptionKey(key).WithIndexCacheSize(indexCache).
 		WithDetectConflicts(false).
 		WithChecksumVerificationMode(options.OnBlockRead).WithVerifyValueChecksum(true))
-	if err != nil {
+	if errors.Is(err, badger.ErrEncryptionKeyMismatch) {
+		return nil, fmt.Errorf("the records in %s do not match the data folder's keyring file: restore that file", dir)
+	} else if err != nil {
 		return nil, fmt.Errorf("open the records in %s: %w", dir, err)
 	}
 	store := &Store{db: db}

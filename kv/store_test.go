@@ -12,7 +12,7 @@ import (
 
 func TestRecordsOutliveTheStore(t *testing.T) {
 	dir, notes := t.TempDir(), Table[string]("notes")
-	store, err := Open(dir)
+	store, err := Open(dir, nil)
 	require.NoError(t, err)
 	// More than one of Badger's transactions holds, and one record for its value log.
 	want := map[string]string{"a/huge": strings.Repeat("x", 20<<20)}
@@ -30,7 +30,7 @@ func TestRecordsOutliveTheStore(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "00099.mem"), nil, 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "000099.vlog"), nil, 0o600))
 
-	store, err = Open(dir)
+	store, err = Open(dir, nil)
 	require.NoError(t, err)
 	got := map[string]string{}
 	require.NoError(t, notes.Scan(store, "a/", func(key, note string) error { got[key] = note; return nil }))
@@ -40,10 +40,10 @@ func TestRecordsOutliveTheStore(t *testing.T) {
 
 func TestNewerFormatIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	store, err := Open(dir)
+	store, err := Open(dir, nil)
 	require.NoError(t, err)
 	require.NoError(t, store.Commit(format.Put("", FormatVersion+1)))
 	require.NoError(t, store.Close())
-	_, err = Open(dir)
+	_, err = Open(dir, nil)
 	require.ErrorContains(t, err, "run a newer stillframe")
 }

@@ -22,7 +22,11 @@ type Config struct {
 	Memory Size   `default:"4GiB" help:"Bound on the engine and the memory tier together."`
 	Sample bool   `help:"Make the tables main.sales.orders and main.sales.customers, unless they exist."`
 
-	WorkingCopies Size `default:"8GiB" help:"Bound on the local copies of files that are in buckets or encrypted."`
+	Snapshots     string `placeholder:"URL" help:"Bucket or folder for snapshots and uploads, as in s3://bucket/prefix (default: the data folder)."`
+	Key           string `placeholder:"FILE|URL" help:"Encrypt snapshots, uploads and records with this key file or KMS key."`
+	OldKey        string `placeholder:"FILE|URL" help:"Change the data folder's key from this one to --key."`
+	MemoryDir     string `default:"/dev/shm" placeholder:"DIR" help:"Memory-backed folder for temporary files when there is a key (default ${default})."`
+	WorkingCopies Size   `default:"8GiB" help:"Bound on the local copies of files that are in buckets or encrypted."`
 
 	SessionIdle   time.Duration `default:"1h" help:"End a session that has been idle this long."`
 	SessionMaxAge time.Duration `default:"168h" help:"End a session at this age."`
@@ -59,6 +63,8 @@ func (c Config) check() error {
 	switch {
 	case c.Memory < 64<<20:
 		return errors.New("--memory must be at least 64MiB")
+	case c.OldKey != "" && c.Key == "":
+		return errors.New("--old-key needs --key, the key to change to")
 	case c.SessionIdle <= 0 || c.SessionMaxAge <= 0 || c.ReaderStall <= 0:
 		return errors.New("--session-idle, --session-max-age and --reader-stall must be above zero")
 	}

@@ -63,6 +63,7 @@ func Start(config Config) (_ *Server, err error) {
 	if s.engine, err = cacheengine.Open(cacheengine.Config{
 		Data: config.Data, Files: config.Files, Mounts: mounts,
 		QueryMemory: int64(config.Memory) - config.TierMemory(), TierMemory: config.TierMemory(),
+		Storage:       cacheengine.Storage{Snapshots: config.Snapshots, Key: config.Key, OldKey: config.OldKey, MemoryDir: config.MemoryDir},
 		WorkingCopies: int64(config.WorkingCopies),
 		SessionIdle:   config.SessionIdle, SessionMaxAge: config.SessionMaxAge, Caching: config.Caching,
 		MaxSessions: config.MaxSessions, MaxFrames: config.MaxFrames, MinFreeDisk: int64(config.MinFreeDisk),

@@ -60,6 +60,15 @@ func NewCache(dir string, bytes int64) *Cache {
 // Dir returns the folder that all copies are under.
 func (c *Cache) Dir() string { return c.dir }
 
+// Limit returns the most bytes that the cache holds.
+func (c *Cache) Limit() int64 { return c.limit }
+
+// ErrFull returns the error for a copy that finds no room.
+func (c *Cache) ErrFull() error {
+	return fault.LimitExceeded.Errorf("The files that running queries need are more than the server's %s of working copies. "+
+		"Use less data at a time, or ask the operator to raise --working-copies.", humanize.IBytes(uint64(c.limit)))
+}
+
 // Fetch returns a file with the object's contents and its key's base name, which
 // stays until release. An object with no Version must be one that never changes.
 // If the copies in use leave no room, Fetch fails: callers hold several at a
@@ -144,8 +153,7 @@ func (c *Cache) reserve(id copyID, size int64) (*workingCopy, error) {
 	w := c.copies[id]
 	if w == nil {
 		if c.pinned+size > c.limit {
-			return nil, fault.LimitExceeded.Errorf("The files that running queries need are more than the server's %s of working copies. "+
-				"Read less at a time, or ask the operator to raise --working-copies.", humanize.IBytes(uint64(c.limit)))
+			return nil, c.ErrFull()
 		}
 		for c.used+size > c.limit {
 			c.remove(c.idle.Front().Value.(*workingCopy))

@@ -45,7 +45,7 @@ func (f folder) list(ctx context.Context, prefix string, recursive bool) (object
 	}
 	for _, entry := range entries {
 		switch key := dir + entry.Name(); {
-		case !strings.HasPrefix(entry.Name(), start) || strings.HasPrefix(entry.Name(), draftPrefix):
+		case !strings.HasPrefix(entry.Name(), start):
 		case entry.IsDir() && recursive:
 			inside, err := f.list(ctx, key+"/", true)
 			if err != nil {
@@ -88,12 +88,12 @@ func (f folder) get(ctx context.Context, key string, read func(io.Reader) error)
 }
 
 func (f folder) put(_ context.Context, key string, exclusive bool, write func(io.Writer) error) error {
-	draft := draftPrefix + rand.Text()
-	file, err := f.Create(draft)
+	draft := path.Join(path.Dir(key), draftPrefix+rand.Text())
+	file, err := f.create(draft)
 	if err != nil {
 		return err
 	}
-	defer func() { _ = f.Remove(draft) }()
+	defer func() { _ = f.remove(draft) }()
 	if err = write(file); err == nil {
 		err = file.Sync()
 	}
@@ -104,20 +104,28 @@ func (f folder) put(_ context.Context, key string, exclusive bool, write func(io
 	if exclusive {
 		publish = f.Link
 	}
-	// The delete of another key can take the empty folder away in between.
-	for range 10 {
-		if err = f.MkdirAll(path.Dir(key), 0o777); err == nil {
-			err = publish(draft, key)
-		}
-		if !errors.Is(err, fs.ErrNotExist) {
-			break
-		}
-	}
+	err = publish(draft, key)
 	for dir := key; err == nil && dir != "."; {
 		dir = path.Dir(dir)
 		err = f.sync(dir)
 	}
 	return err
+}
+
+func (f folder) create(name string) (file *os.File, err error) {
+	// The delete of another key can take the empty folder away in between.
+	for range 10 {
+		if err = f.MkdirAll(path.Dir(name), 0o777); err == nil {
+			file, err = f.Create(name)
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	if errors.Is(err, fs.ErrExist) { // which is not about the key
+		err = syscall.ENOTDIR
+	}
+	return file, err
 }
 
 func (f folder) sync(dir string) error {
@@ -128,11 +136,15 @@ func (f folder) sync(dir string) error {
 	return errors.Join(file.Sync(), file.Close())
 }
 
-// delete also removes the folders that it leaves empty, since a bucket has none.
 func (f folder) delete(ctx context.Context, key string) error {
 	if _, err := f.stat(ctx, key); err != nil {
 		return err
 	}
+	return f.remove(key)
+}
+
+// remove also removes the folders that it leaves empty, since a bucket has none.
+func (f folder) remove(key string) error {
 	if err := f.Remove(key); err != nil {
 		return err
 	}

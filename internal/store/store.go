@@ -8,8 +8,12 @@ import (
 	"io"
 	"io/fs"
 	"net/url"
+	"path"
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
 )
@@ -48,7 +52,7 @@ type Store struct {
 // azblob://, gs:// or mem:// URL whose path is the prefix. It sends no request.
 func Open(ctx context.Context, location string) (*Store, error) {
 	s := &Store{id: rand.Text()}
-	if !strings.Contains(location, "://") {
+	if !IsURL(location) {
 		return s.onFolder(location)
 	}
 	u, err := url.Parse(location)
@@ -70,6 +74,17 @@ func Open(ctx context.Context, location string) (*Store, error) {
 		return nil, err
 	}
 	return s.Sub(prefix), nil
+}
+
+// IsURL tells a URL from a local path.
+func IsURL(location string) bool { return strings.Contains(location, "://") }
+
+// Dir returns the local folder that holds the objects, or "" for a bucket.
+func (s *Store) Dir() string {
+	if f, ok := s.backend.(folder); ok {
+		return filepath.Join(f.Name(), s.prefix)
+	}
+	return ""
 }
 
 func (s *Store) onFolder(dir string) (_ *Store, err error) {
@@ -109,6 +124,7 @@ func (s *Store) List(ctx context.Context, prefix string, recursive bool) ([]Obje
 	if err != nil {
 		return nil, err
 	}
+	objects = slices.DeleteFunc(objects, func(o Object) bool { return strings.HasPrefix(path.Base(o.Key), draftPrefix) })
 	for i := range objects {
 		objects[i].Key = strings.TrimPrefix(objects[i].Key, s.prefix)
 	}
@@ -182,6 +198,23 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 		return err
 	}
 	return nil
+}
+
+// Sweep deletes the objects directly in the store that keep does not want, and
+// what writers that crashed left there. No one may be writing meanwhile.
+func (s *Store) Sweep(ctx context.Context, keep func(key string) bool) error {
+	objects, err := s.backend.list(ctx, s.prefix, false)
+	if err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(16)
+	for _, object := range objects {
+		if key := strings.TrimPrefix(object.Key, s.prefix); !object.IsDir && !keep(key) {
+			group.Go(func() error { return s.Delete(ctx, key) })
+		}
+	}
+	return group.Wait()
 }
 
 type cancellable struct {

@@ -163,7 +163,9 @@ func (b binder) scan(spec source.Spec) (*lineage.Frame, error) {
 		}
 		return b.deltaRead(spec.Paths, spec.Options)
 	}
-	columns, err := b.session.engine.sources.Reader(b.session.root()).Describe(b.ctx, b.conn, spec)
+	root := b.session.root()
+	defer root.Close()
+	columns, err := b.session.engine.sources.Reader(root).Describe(b.ctx, b.conn, spec)
 	if err != nil {
 		return nil, err
 	}

@@ -4,21 +4,36 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
-	"os"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/files"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
 const opCheckpoint = "checkpoint"
 
 var checkpointName = regexp.MustCompile(`^checkpoint-[a-z0-9]{26}\.parquet$`)
+
+// newCheckpointName begins with the time, which a bucket's listing does not give.
+func newCheckpointName() string {
+	return fmt.Sprintf("checkpoint-%011x%s.parquet", time.Now().UnixMilli(), strings.ToLower(rand.Text()[:15]))
+}
+
+func checkpointTime(file files.Entry) time.Time {
+	if !file.Modified.IsZero() {
+		return file.Modified
+	}
+	milliseconds, _ := strconv.ParseInt(strings.TrimPrefix(file.Name, "checkpoint-")[:11], 16, 64) // 0 if it was not named here
+	return time.UnixMilli(milliseconds)
+}
 
 // Checkpoint returns a new frame with the rows of another and no lineage, and
 // the path of its file. A local one has no path, and ends with the session. A
@@ -30,7 +45,7 @@ func (s *Session) Checkpoint(ctx context.Context, id string, eager, local bool, 
 	}
 	checkpoint := &lineage.Checkpoint{}
 	if !local {
-		checkpoint.Path = path.Join(s.Options().CheckpointDir, "checkpoint-"+strings.ToLower(rand.Text())+".parquet")
+		checkpoint.Path = path.Join(s.Options().CheckpointDir, newCheckpointName())
 		if err := s.mayUse(checkpoint.Path, true); err != nil {
 			return nil, "", err
 		}
@@ -93,18 +108,14 @@ type StoredCheckpoint struct {
 // ListCheckpoints lists the session's checkpoint folder, oldest first.
 func (s *Session) ListCheckpoints() ([]StoredCheckpoint, error) {
 	folder := s.Options().CheckpointDir
-	dir, err := s.root().Resolve(folder, false)
+	entries, err := s.root().ReadDir(s.engine.life, folder)
 	if err != nil {
-		return nil, err
-	}
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	checkpoints := []StoredCheckpoint{}
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && checkpointName.MatchString(entry.Name()) {
-			checkpoints = append(checkpoints, StoredCheckpoint{path.Join(folder, entry.Name()), info.Size(), info.ModTime().UTC()})
+		if checkpointName.MatchString(entry.Name) {
+			checkpoints = append(checkpoints, StoredCheckpoint{path.Join(folder, entry.Name), entry.Size, checkpointTime(entry).UTC()})
 		}
 	}
 	slices.SortFunc(checkpoints, func(a, b StoredCheckpoint) int { return a.Modified.Compare(b.Modified) })
@@ -116,12 +127,13 @@ func (s *Session) DeleteCheckpoint(name string) error {
 	if err := s.required(); err != nil {
 		return err
 	}
-	file, err := s.root().Resolve(name, true)
+	root := s.root()
+	file, err := root.Identify(name, true)
 	if err != nil {
 		return err
 	}
 	if err = fs.ErrNotExist; checkpointName.MatchString(path.Base(file)) {
-		err = os.Remove(file)
+		err = root.Remove(s.engine.life, name)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return fault.PathNotFound.Errorf("%s is not a checkpoint. listCheckpoints gives their paths.", fault.Name(name))

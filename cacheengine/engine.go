@@ -30,6 +30,8 @@ type Config struct {
 	Data, Files string
 	// Mounts are shared folders by name. There may be none.
 	Mounts map[string]string
+	// Secrets are further files that no client's path may reach. There may be none.
+	Secrets []string
 	// QueryMemory bounds DuckDB, and TierMemory the memory tier, in bytes.
 	QueryMemory, TierMemory int64
 	// WorkingCopies bounds the local copies of objects, in bytes.

@@ -88,7 +88,7 @@ func (e *Engine) checkOptions(options *Options, before Options, access policy.Ac
 	}
 	// A grant that has been revoked since must not stand in the way of other options.
 	if options.CheckpointDir != cmp.Or(before.CheckpointDir, defaultOptions.CheckpointDir) {
-		if _, err := e.root(access).Resolve(options.CheckpointDir, false); err != nil {
+		if _, err := e.root(access).Identify(options.CheckpointDir, false); err != nil {
 			return err
 		}
 	}

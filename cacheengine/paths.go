@@ -2,6 +2,7 @@ package cacheengine
 
 import (
 	"path/filepath"
+	"slices"
 
 	"github.com/stillframe-dev/stillframe/internal/files"
 	"github.com/stillframe-dev/stillframe/internal/policy"
@@ -11,13 +12,12 @@ import (
 
 // openFiles opens the folders that clients see.
 func (e *Engine) openFiles(data string) (err error) {
-	layout := files.Layout{Files: e.config.Files, Mounts: e.config.Mounts, Private: append(e.privateStorage(), data)}
-	if e.config.PolicyFile != "" {
-		layout.Private = append(layout.Private, e.config.PolicyFile)
-	}
+	layout := files.Layout{Files: e.config.Files, Mounts: e.config.Mounts, Copies: e.workingCopies}
+	layout.Private = slices.Concat(e.privateStorage(), e.config.Secrets, []string{data, e.config.PolicyFile, e.config.Storage.Snapshots})
 	if e.tree, err = files.NewTree(layout); err != nil {
 		return err
 	}
+	e.closers = append(e.closers, e.tree.Close)
 	e.sources = source.NewCache()
 	e.sink, err = sink.NewWriter(e.sources, filepath.Join(data, "writes"))
 	return err
@@ -37,8 +37,8 @@ func (s *Session) mayUse(name string, write bool) error {
 	return err
 }
 
-// checkpointFile returns the server's path of a user's checkpoint. It asks for no
-// grant: those of whoever reads or writes it are checked as their action begins.
-func (e *Engine) checkpointFile(owner, name string) (string, error) {
-	return e.tree.Root(owner, func(string, bool) bool { return true }).Resolve(name, false)
+// checkpointRoot returns the paths of a checkpoint's owner. It asks for no grant:
+// those of whoever reads or writes the checkpoint are checked as their action begins.
+func (e *Engine) checkpointRoot(owner string) *files.Root {
+	return e.tree.Root(owner, func(string, bool) bool { return true })
 }

@@ -32,8 +32,8 @@ type snapshots struct {
 	dir       string // in the data folder
 	drafts    string // where DuckDB writes: dir, unless there is a vault
 	objects   *store.Store
-	vault     *vault // nil if DuckDB reads the files in dir
-	resolve   func(owner, checkpoint string) (string, error)
+	vault     *vault                         // nil if DuckDB reads the files in dir
+	root      func(owner string) *files.Root // for checkpoints
 	minFree   int64
 	onDelete  func(*lineage.Snapshot)
 	log       *slog.Logger
@@ -50,13 +50,6 @@ type file struct {
 	mu sync.Mutex // so that concurrent first reads check the file once
 	// verified is the file's time when it last matched its checksum.
 	verified time.Time
-}
-
-func (s *snapshots) path(snapshot *lineage.Snapshot) (string, error) {
-	if snapshot.Path != "" {
-		return s.resolve(snapshot.Owner, snapshot.Path)
-	}
-	return filepath.Join(s.dir, snapshot.File), nil
 }
 
 func (s *snapshots) inVault(snapshot *lineage.Snapshot) bool {
@@ -129,12 +122,8 @@ func (s *snapshots) create(ctx context.Context, owner policy.Access, public stri
 	}
 	snapshot.Bytes = info.Size()
 	if public != "" {
-		to, err := s.resolve(owner.User, public)
-		if err != nil {
+		if err := s.root(owner.User).Move(ctx, path, public); err != nil {
 			return nil, err
-		}
-		if err := files.Publish(path, to); err != nil {
-			return nil, files.WriteFailed(public, err)
 		}
 		snapshot.Path = public
 	}
@@ -175,9 +164,12 @@ func checksum(ctx context.Context, path string) (fs.FileInfo, uint64, error) {
 func (s *snapshots) open(ctx context.Context, frame string, snapshot *lineage.Snapshot) (path string, release func(), err error) {
 	if s.inVault(snapshot) {
 		path, release, err = s.vault.cache.Fetch(ctx, s.vault.objects, objectOf(snapshot))
+	} else if snapshot.Path != "" {
+		root := s.root(snapshot.Owner)
+		release = root.Close
+		path, err = root.Local(ctx, snapshot.Path)
 	} else {
-		release = func() {}
-		path, err = s.path(snapshot)
+		path, release = filepath.Join(s.dir, snapshot.File), func() {}
 	}
 	if err == nil {
 		if err = s.check(ctx, snapshot, path); err == nil {
@@ -277,9 +269,11 @@ func (s *snapshots) remove(snapshot *lineage.Snapshot) {
 		s.vault.delete(snapshot)
 		return
 	}
-	path, err := s.path(snapshot)
-	if err == nil {
-		err = os.Remove(path)
+	var err error
+	if snapshot.Path != "" {
+		err = s.root(snapshot.Owner).Remove(context.Background(), snapshot.Path)
+	} else {
+		err = os.Remove(filepath.Join(s.dir, snapshot.File))
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.log.Error("cannot delete a snapshot's file", "error", err)

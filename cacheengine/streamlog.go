@@ -3,15 +3,9 @@ package cacheengine
 import (
 	"crypto/rand"
 	"encoding/json"
-	"errors"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
-	"github.com/stillframe-dev/stillframe/internal/files"
 )
 
 const (
@@ -32,9 +26,9 @@ type position struct {
 
 // streamLog keeps a position in a checkpoint location. With no location it keeps nothing.
 type streamLog struct {
-	root     func() *files.Root // as the policy is now
-	location string             // as the client gave it
-	dir      string
+	session  *Session // whose grants are asked for at each use
+	location string   // as the client gave it
+	dir      string   // the same for all spellings of the location
 }
 
 // load returns the recorded position, or that of a new stream.
@@ -43,23 +37,21 @@ func (l streamLog) load() (position, error) {
 	if l.dir == "" {
 		return fresh, nil
 	}
-	path, err := l.root().Resolve(l.location+"/"+positionFile, true)
+	root, ctx := l.session.root(), l.session.engine.life
+	data, err := root.ReadFile(ctx, l.location+"/"+positionFile, maxPositionBytes)
+	if fault.PathNotFound.Is(err) {
+		// Batch ids would start again, and a sink that has seen them would drop the rows.
+		if _, err = root.List(ctx, l.location+"/offsets"); err == nil {
+			return fresh, fault.InvalidPlan.Errorf("%s holds a checkpoint of Spark's, which cannot be resumed here. %s", fault.Name(l.location), startAgain)
+		} else if fault.PathNotFound.Is(err) {
+			return fresh, nil
+		}
+	}
 	if err != nil {
 		return fresh, err
 	}
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		// Batch ids would start again, and a sink that has seen them would drop the rows.
-		if _, err := os.Lstat(filepath.Join(l.dir, "offsets")); err == nil {
-			return fresh, fault.InvalidPlan.Errorf("%s holds a checkpoint of Spark's, which cannot be resumed here. %s", fault.Name(l.location), startAgain)
-		}
-		return fresh, nil
-	} else if err != nil {
-		return fresh, files.WriteFailed(l.location, err)
-	}
-	defer file.Close()
 	var at position
-	if err := json.NewDecoder(io.LimitReader(file, maxPositionBytes)).Decode(&at); err != nil || at.ID == "" || at.After > at.Through {
+	if err := json.Unmarshal(data, &at); err != nil || at.ID == "" || at.After > at.Through {
 		return fresh, fault.InvalidPlan.Errorf("The file %s in %s is damaged. %s", positionFile, fault.Name(l.location), startAgain)
 	}
 	return at, nil
@@ -70,24 +62,9 @@ func (l streamLog) save(at position) error {
 	if l.dir == "" {
 		return nil
 	}
-	if _, _, err := l.root().Folder(l.location, true); err != nil {
-		return err
-	}
 	data, err := json.Marshal(at)
 	if err != nil {
 		return err
 	}
-	if err := files.MakeDirs(l.dir); err != nil {
-		return files.WriteFailed(l.location, err)
-	}
-	draft, err := os.CreateTemp(l.dir, ".stream-*.tmp")
-	if err != nil {
-		return files.WriteFailed(l.location, err)
-	}
-	defer os.Remove(draft.Name())
-	_, err = draft.Write(data)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return files.WriteFailed(l.location, files.Publish(draft.Name(), filepath.Join(l.dir, positionFile)))
+	return l.session.root().WriteFile(l.session.engine.life, l.location+"/"+positionFile, data)
 }

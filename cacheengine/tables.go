@@ -124,6 +124,7 @@ func (s *Session) newOpenTables() *openTables {
 }
 
 func (o *openTables) close() {
+	o.root.Close()
 	for _, done := range o.done {
 		done()
 	}

@@ -70,8 +70,8 @@ func (s *Session) Write(ctx context.Context, id string, w Write, progress Progre
 	}
 	if w.Table == "" && format != "delta" {
 		spec := sink.Spec{Format: format, Path: w.Path, Mode: mode, PartitionBy: w.PartitionBy, Options: w.Options, Spark: spark}
-		err = s.export(ctx, frame, w.Path, progress, func(ctx context.Context, _ *run, conn *duck.Conn, query string) (err error) {
-			written.Rows, err = s.engine.sink.Write(ctx, conn, s.root(), spec, query, frame.Columns)
+		err = s.export(ctx, frame, w.Path, progress, func(ctx context.Context, r *run, conn *duck.Conn, query string) (err error) {
+			written.Rows, err = s.engine.sink.Write(ctx, conn, r.tables.root, spec, query, frame.Columns)
 			return err
 		})
 		return written, err
@@ -134,7 +134,7 @@ func (s *Session) writeTable(ctx context.Context, name []string, frame *lineage.
 			case w.ByPosition || w.Assign:
 				err = delta.ErrNoTable
 			case table.Name == nil:
-				err = sink.CheckTarget(s.root(), table.Path)
+				err = sink.CheckTarget(ctx, r.tables.root, table.Path)
 			default:
 				err = s.engine.catalog.CreateSchema(catalog.Name(table.Name).Schema())
 			}

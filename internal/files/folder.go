@@ -11,16 +11,18 @@ import (
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/store"
 )
 
 const maxLinks = 40
 
 // Folder is a user's own folder or a mount: what no path or link leads out of.
 type Folder struct {
-	at      string // its client path
-	dir     string
+	at      string   // its client path
+	dir     string   // on the server. A bucket has none, and repeats at
 	given   string   // dir before its links were resolved
 	private []string // what lies inside dir and is no part of the folder
+	bucket  *store.Store
 }
 
 func newFolder(at, dir string) (*Folder, error) {
@@ -92,6 +94,9 @@ func (f *Folder) HoldsPrivate(dir string) bool {
 // links resolved. The file need not exist. Nothing is looked at outside the folder
 // or in a private one, so the answer cannot tell what exists there.
 func (f *Folder) Resolve(name string) (string, error) {
+	if f.bucket != nil {
+		return "", needsFolder(name)
+	}
 	if !Within(name, f.at) {
 		return "", denied(name)
 	}

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,24 +16,30 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/store"
 )
 
 const (
 	maxEntries = 1_000_000 // that one listing looks at
 	// maxBraces bounds a pattern's {a,b} groups, whose cost is exponential.
 	maxBraces = 8
+
+	deltaLog = "_delta_log"
 )
 
 // File is a regular file that a client may read.
 type File struct {
 	Name string // as the client sees it
-	Path string // on the server, with links resolved
+	Path string // on the server, with links resolved. In a bucket, Root.Fetch sets it
 	// Base is the client path of the folder whose listing found the file, or
 	// else of the file's own folder. Partition folders are those below it.
 	Base string
 	Size int64
 	// Stamp changes whenever the file does.
 	Stamp string
+
+	bucket *store.Store
+	object store.Object
 }
 
 // Listing is what a path or a pattern stands for.
@@ -49,6 +56,9 @@ func (r *Root) List(ctx context.Context, name string) (Listing, error) {
 	folder, name, err := r.Folder(name, false)
 	if err != nil {
 		return Listing{}, err
+	}
+	if folder.bucket != nil {
+		return folder.listBucket(ctx, name)
 	}
 	// A write swaps a whole folder for another. A walk that spans the swap would
 	// see part of each, so it starts again.
@@ -73,8 +83,8 @@ func (l *lister) swapped() bool {
 func (f *Folder) list(ctx context.Context, name string) (*lister, error) {
 	l := &lister{ctx: ctx, folder: f, seen: map[string]bool{}, folders: map[string]fs.FileInfo{}}
 	matches := []string{name}
-	if _, _, err := f.stat(name); fault.PathNotFound.Is(err) && strings.ContainsAny(name, "*?[{") {
-		if matches, err = l.glob(name); err != nil {
+	if _, _, err := f.stat(name); fault.PathNotFound.Is(err) && isPattern(name) {
+		if matches, err = l.glob(l, name); err != nil {
 			return l, err
 		}
 	}
@@ -97,8 +107,14 @@ func (f *Folder) list(ctx context.Context, name string) (*lister, error) {
 			return l, err
 		}
 	}
-	slices.SortFunc(l.Files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
+	l.sort()
 	return l, nil
+}
+
+func isPattern(name string) bool { return strings.ContainsAny(name, "*?[{") }
+
+func (l *lister) sort() {
+	slices.SortFunc(l.Files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 }
 
 func (f *Folder) stat(name string) (string, fs.FileInfo, error) {
@@ -140,6 +156,7 @@ type lister struct {
 	seen    map[string]bool
 	folders map[string]fs.FileInfo // as each was before it was first read
 	entries int
+	failed  error
 }
 
 func (l *lister) add(name, file, base string, info fs.FileInfo) {
@@ -159,7 +176,7 @@ func (l *lister) stopped() error {
 	if l.entries > maxEntries {
 		return fault.LimitExceeded.Errorf("The path covers more than %d files and folders. Name a smaller folder.", maxEntries)
 	}
-	return context.Cause(l.ctx)
+	return cmp.Or(l.failed, context.Cause(l.ctx))
 }
 
 // visible returns the entries of a folder that a listing may show.
@@ -173,7 +190,7 @@ func (l *lister) visible(name, dir string) ([]fs.DirEntry, error) {
 	entries, err := os.ReadDir(dir)
 	l.entries += len(entries)
 	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
-		if entry.Name() == "_delta_log" {
+		if entry.Name() == deltaLog {
 			l.Tables = append(l.Tables, name)
 		}
 		return Hidden(entry.Name()) || l.folder.isPrivate(filepath.Join(dir, entry.Name()))
@@ -208,11 +225,11 @@ func (l *lister) walk(name, base string, trail []string) error {
 	return nil
 }
 
-func (l *lister) glob(pattern string) ([]string, error) {
+func (l *lister) glob(in fs.FS, pattern string) ([]string, error) {
 	if strings.Count(pattern, "{") > maxBraces {
 		return nil, fault.LimitExceeded.Errorf("The pattern %s has more than %d groups in braces.", fault.Name(pattern), maxBraces)
 	}
-	matches, err := doublestar.Glob(l, strings.TrimPrefix(pattern[len(l.folder.at):], "/"), doublestar.WithNoFollow())
+	matches, err := doublestar.Glob(in, strings.TrimPrefix(pattern[len(l.folder.at):], "/"), doublestar.WithNoFollow())
 	if err != nil {
 		return nil, fault.PathNotFound.Errorf("The path %s does not exist, and is not a valid pattern.", fault.Name(pattern))
 	}

@@ -4,6 +4,7 @@ import (
 	"path"
 	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
 )
@@ -17,6 +18,9 @@ type Root struct {
 	tree *Tree
 	user string
 	may  func(mount string, write bool) bool
+
+	mu       sync.Mutex
+	releases []func() // of working copies
 }
 
 // Root returns a user's view. may says which mounts they can read or write.

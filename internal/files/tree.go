@@ -6,8 +6,10 @@ package files
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/store"
 )
 
 // mountsAt is the client path of the folder that holds the mounts.
@@ -28,12 +31,15 @@ var mountName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,62}$`)
 
 // Layout says where clients' files are.
 type Layout struct {
-	// Files is the folder for "/", and Mounts are shared folders by name. All must exist.
+	// Files is the folder for "/", and Mounts are shared folders or buckets' URLs
+	// by name. The folders must exist.
 	Files  string
 	Mounts map[string]string
-	// Private are the server's own folders and files. Files may lie inside one of
-	// them, and they may lie inside Files or a mount.
+	// Private are the server's own folders, files and URLs. Files may lie inside one
+	// of them, and they may lie inside Files or a mount.
 	Private []string
+	// Copies holds what is read from buckets.
+	Copies *store.Cache
 }
 
 // Tree is all the folders of a server. Where one lies inside another, the outer
@@ -43,32 +49,75 @@ type Tree struct {
 	mounts   map[string]*Folder
 	separate bool // files holds a folder for each user
 	mention  *regexp.Regexp
+	copies   *store.Cache
 }
 
-// NewTree opens the folders of a layout.
+// NewTree opens the folders of a layout. The caller closes it.
 func NewTree(layout Layout) (*Tree, error) {
-	files, err := newFolder("/", layout.Files)
-	if err != nil {
-		return nil, err
+	t := &Tree{mounts: map[string]*Folder{}, copies: layout.Copies}
+	if err := t.open(layout); err != nil {
+		return nil, errors.Join(err, t.Close())
 	}
-	t := &Tree{files: files, mounts: map[string]*Folder{}}
+	return t, nil
+}
+
+// Close closes the buckets.
+func (t *Tree) Close() (err error) {
+	for _, mount := range t.mounts {
+		if mount.bucket != nil {
+			err = errors.Join(err, mount.bucket.Close())
+		}
+	}
+	return err
+}
+
+func (t *Tree) open(layout Layout) (err error) {
+	if t.files, err = newFolder("/", layout.Files); err != nil {
+		return err
+	}
+	var private []string
+	var buckets []*url.URL
+	for _, location := range layout.Private {
+		switch u, dir, err := bucketURL(location); {
+		case err != nil:
+			return err
+		case u != nil:
+			buckets = append(buckets, u)
+		case dir != "":
+			private = append(private, dir)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(layout.Mounts)) {
 		if !mountName.MatchString(name) {
-			return nil, fmt.Errorf("%q cannot name a mount: use up to 63 lower-case letters, digits, _ and -", name)
+			return fmt.Errorf("%q cannot name a mount: use up to 63 lower-case letters, digits, _ and -", name)
 		}
-		if t.mounts[name], err = newFolder(path.Join(mountsAt, name), layout.Mounts[name]); err != nil {
-			return nil, err
+		var mount *Folder
+		u, dir, err := bucketURL(layout.Mounts[name])
+		if at := path.Join(mountsAt, name); u != nil {
+			mount, err = openBucket(at, u, buckets)
+			buckets = append(buckets, u)
+		} else if err == nil {
+			mount, err = newFolder(at, dir)
 		}
+		if err != nil {
+			return fmt.Errorf("mounts: %s: %w", name, err)
+		}
+		t.mounts[name] = mount
 	}
-	folders, known := t.folders(), t.Dirs()
-	for _, private := range layout.Private {
+	return t.keepApart(private)
+}
+
+// keepApart hides from each folder on disk the others, and what is private.
+func (t *Tree) keepApart(privates []string) (err error) {
+	files, folders, known := t.files, t.folders(), t.Dirs()
+	for _, private := range privates {
 		given, resolved, err := locate(private)
 		if err != nil {
-			return nil, err
+			return err
 		}
 		for _, f := range folders {
 			if inFiles := withinFold(f.dir, files.dir) && withinFold(files.dir, resolved); strings.EqualFold(f.dir, resolved) || withinFold(f.dir, resolved) && !inFiles {
-				return nil, fmt.Errorf("%s is the server's own storage: choose another folder", f)
+				return fmt.Errorf("%s is the server's own storage: choose another folder", f)
 			}
 			f.hide(resolved)
 		}
@@ -77,7 +126,7 @@ func NewTree(layout Layout) (*Tree, error) {
 	for i, f := range folders {
 		for _, other := range folders[:i] {
 			if strings.EqualFold(f.dir, other.dir) {
-				return nil, fmt.Errorf("%s is also %s: give each a folder of its own", f, other)
+				return fmt.Errorf("%s is also %s: give each a folder of its own", f, other)
 			}
 			f.hide(other.dir)
 			other.hide(f.dir)
@@ -91,7 +140,7 @@ func NewTree(layout Layout) (*Tree, error) {
 		known[i] = regexp.QuoteMeta(folder)
 	}
 	t.mention, err = regexp.Compile(`(^|[^\w./-])(` + strings.Join(known, "|") + `)([^\s"'` + "`" + `,)\]]*)`)
-	return t, err
+	return err
 }
 
 // SeparateUsers makes "/" a folder of each user's own. It is called before the first Root.
@@ -105,12 +154,13 @@ func (t *Tree) SeparateUsers() error {
 	return nil
 }
 
-// folders returns the files folder, and then the mounts.
+// folders returns the files folder, and then the mounts on disk.
 func (t *Tree) folders() []*Folder {
-	return slices.AppendSeq([]*Folder{t.files}, maps.Values(t.mounts))
+	all := slices.AppendSeq([]*Folder{t.files}, maps.Values(t.mounts))
+	return slices.DeleteFunc(all, func(f *Folder) bool { return f.bucket != nil })
 }
 
-// Dirs returns the absolute paths of the folders, with links resolved.
+// Dirs returns the absolute paths of the folders on disk, with links resolved.
 func (t *Tree) Dirs() (dirs []string) {
 	for _, f := range t.folders() {
 		dirs = append(dirs, f.dir)

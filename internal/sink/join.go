@@ -28,7 +28,9 @@ func (w *Writer) join(ctx context.Context, conn *duck.Conn, t target, o *output)
 		}
 	}
 	reader := w.sources.Reader(t.root)
-	if o.manifest = reader.ManifestOf(t.name, listing.Files); o.manifest != nil {
+	if o.manifest, err = reader.ManifestOf(ctx, t.name, listing.Files); err != nil {
+		return err
+	} else if o.manifest != nil {
 		return o.joinOurs(t)
 	}
 

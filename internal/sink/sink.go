@@ -4,14 +4,17 @@
 // A write is all or nothing. Its files are made and synced in a hidden folder
 // beside the target, and one rename or exchange then shows them all. A note in
 // the server's own storage names each hidden folder for as long as it exists,
-// so the next start removes what a crash left. The package knows nothing of
-// frames or sessions, and of Delta tables only that it must keep out of them.
+// so the next start removes what a crash left. In a bucket a write is one object.
+// The package knows nothing of frames or sessions, and of Delta tables only that
+// it must keep out of them.
 package sink
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -62,7 +65,7 @@ func (w *Writer) Write(ctx context.Context, conn *duck.Conn, root *files.Root, s
 	if err != nil {
 		return 0, err
 	}
-	t, err := locate(root, spec.Path)
+	t, err := locate(ctx, root, spec.Path)
 	if err != nil {
 		return 0, err
 	}
@@ -73,12 +76,12 @@ func (w *Writer) Write(ctx context.Context, conn *duck.Conn, root *files.Root, s
 	}
 	defer done()
 
-	old, err := t.stat()
+	taken, err := t.has(ctx, t.path)
 	how := create
 	switch {
 	case err != nil:
 		return 0, err
-	case old == nil:
+	case !taken:
 	case mode == "ignore":
 		return 0, nil
 	case mode == "append":
@@ -90,7 +93,7 @@ func (w *Writer) Write(ctx context.Context, conn *duck.Conn, root *files.Root, s
 	default:
 		how = replace
 	}
-	if err := t.checkChange(how); err != nil {
+	if err := cmp.Or(t.checkChange(ctx, how), t.checkOneStep(how, out)); err != nil {
 		return 0, err
 	}
 	if how == add || how == replacePartitions {
@@ -99,7 +102,14 @@ func (w *Writer) Write(ctx context.Context, conn *duck.Conn, root *files.Root, s
 		}
 	}
 
-	s, err := newStage(w.notes, t.path)
+	beside := t.path
+	if t.inBucket() {
+		beside = filepath.Join(root.Scratch(), "upload")
+		if err := os.MkdirAll(root.Scratch(), 0o700); err != nil {
+			return 0, err
+		}
+	}
+	s, err := newStage(w.notes, beside)
 	if err != nil {
 		return 0, err
 	}
@@ -108,8 +118,11 @@ func (w *Writer) Write(ctx context.Context, conn *duck.Conn, root *files.Root, s
 		return 0, err
 	}
 	// A table or a checkpoint may have been put there while the query ran.
-	if err := cmp.Or(t.checkChange(how), context.Cause(ctx)); err != nil {
+	if err := cmp.Or(t.checkChange(ctx, how), context.Cause(ctx)); err != nil {
 		return 0, err
+	}
+	if t.inBucket() {
+		return rows, s.upload(ctx, t)
 	}
 	err = s.commit(t.path, how)
 	if errors.Is(err, errNoExchange) {
@@ -120,10 +133,10 @@ func (w *Writer) Write(ctx context.Context, conn *duck.Conn, root *files.Root, s
 
 // CheckTarget refuses a path at which no new Delta table may be made: the root,
 // a place inside another table, a file, or a folder that holds anything else.
-func CheckTarget(root *files.Root, path string) error {
-	t, err := locate(root, path)
+func CheckTarget(ctx context.Context, root *files.Root, path string) error {
+	t, err := locate(ctx, root, path)
 	if err != nil {
 		return err
 	}
-	return files.WriteFailed(t.name, t.checkVacant())
+	return files.WriteFailed(t.name, t.checkVacant(ctx))
 }

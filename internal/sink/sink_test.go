@@ -297,9 +297,9 @@ func TestRefusedAndFailedWritesChangeNothing(t *testing.T) {
 	assert.ErrorIs(t, f.tryUntil(ctx, over("lake/t"), "FROM range(100000000000)"), context.DeadlineExceeded)
 
 	for _, path := range []string{"/", "lake", "lake/t", "lake/t/sub", "d/delta/sub", "one.csv", "srv", "out"} {
-		assert.Error(t, sink.CheckTarget(f.root, path), path)
+		assert.Error(t, sink.CheckTarget(t.Context(), f.root, path), path)
 	}
-	assert.NoError(t, sink.CheckTarget(f.root, "lake/new/t"))
+	assert.NoError(t, sink.CheckTarget(t.Context(), f.root, "lake/new/t"))
 
 	assert.Equal(t, before, f.tree(""))
 	assert.Equal(t, "(1, x)", f.read("lake/t"))

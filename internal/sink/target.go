@@ -1,8 +1,7 @@
 package sink
 
 import (
-	"errors"
-	"io/fs"
+	"context"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -27,17 +26,19 @@ type target struct {
 	root   *files.Root
 	folder *files.Folder
 	name   string // as the client sees it
-	path   string // on the server, with links resolved
+	path   string // on the server, with links resolved. In a bucket it is the name
 }
 
 // locate refuses the places at which nothing may be written in any mode.
-func locate(root *files.Root, name string) (t target, err error) {
+func locate(ctx context.Context, root *files.Root, name string) (t target, err error) {
 	t.root = root
 	if t.folder, t.name, err = root.Folder(name, true); err != nil {
 		return t, err
 	}
-	if t.path, err = t.folder.Resolve(t.name); err != nil {
-		return t, err
+	if t.path = t.name; !t.inBucket() {
+		if t.path, err = t.folder.Resolve(t.name); err != nil {
+			return t, err
+		}
 	}
 	switch {
 	case t.path == t.folder.Dir():
@@ -49,7 +50,10 @@ func locate(root *files.Root, name string) (t target, err error) {
 		if base := strings.ToLower(filepath.Base(dir)); base == deltaLog || base == strings.ToLower(source.Marker) || strings.HasPrefix(base, stagePrefix) {
 			return t, t.refuse("the name " + fault.Name(filepath.Base(dir)) + " is reserved. Choose another")
 		}
-		if parent := filepath.Dir(dir); exists(filepath.Join(parent, deltaLog)) {
+		parent := filepath.Dir(dir)
+		if inTable, err := t.has(ctx, filepath.Join(parent, deltaLog)); err != nil {
+			return t, err
+		} else if inTable {
 			return t, t.refuse("it lies inside the Delta table " + t.show(parent) + ". Write to the table itself, or outside it")
 		}
 	}
@@ -70,40 +74,27 @@ func (t target) show(file string) string {
 	return fault.Name(t.folder.Name(file))
 }
 
-// stat returns nil if nothing is there.
-func (t target) stat() (fs.FileInfo, error) {
-	info, err := os.Lstat(t.path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return info, err
+// isMountPoint reports whether a folder is on another disk than the one above it.
+func isMountPoint(dir string) bool {
+	var own, above syscall.Stat_t
+	return syscall.Stat(dir, &own) == nil && syscall.Stat(filepath.Dir(dir), &above) == nil && own.Dev != above.Dev
 }
 
 // checkChange refuses to change a folder that holds more than one table's files.
-func (t target) checkChange(how change) error {
+func (t target) checkChange(ctx context.Context, how change) error {
 	if how == create {
 		return nil
 	}
-	parent, err := os.Stat(filepath.Dir(t.path))
-	if err != nil {
-		return err
-	}
-	return filepath.WalkDir(t.path, func(file string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return err
-		}
-		switch dir := filepath.Dir(file); {
-		case entry.Name() == deltaLog && dir == t.path:
+	return t.walk(ctx, func(file string, isDir bool) error {
+		switch dir, name := filepath.Dir(file), filepath.Base(file); {
+		case name == deltaLog && dir == t.path:
 			return t.refuse("it is a Delta table. Write to it with the format delta")
-		case entry.Name() == deltaLog:
+		case name == deltaLog:
 			return t.refuse("it holds the Delta table " + t.show(dir) + ". Choose another folder")
-		case entry.IsDir():
-			info, err := entry.Info()
-			if err == nil && info.Sys().(*syscall.Stat_t).Dev != parent.Sys().(*syscall.Stat_t).Dev {
-				return t.refuse(t.show(file) + " is a mount. Name a folder inside it")
-			}
-			return err
-		case checkpointName.MatchString(entry.Name()):
+		case isDir && !t.inBucket() && isMountPoint(file):
+			return t.refuse(t.show(file) + " is a mount. Name a folder inside it")
+		case isDir:
+		case checkpointName.MatchString(name):
 			return t.refuse(t.show(file) + " is a checkpoint. Choose another path")
 		case file == t.path && how != replace:
 			return t.refuse("it is a single file, and rows can be added only to a folder. Choose another path")
@@ -130,31 +121,29 @@ func (t target) isOtherTable(dir string) bool {
 
 // checkVacant passes what the first write of a Delta table makes, since another
 // may be under way or have been cut short by a crash.
-func (t target) checkVacant() error {
+func (t target) checkVacant(ctx context.Context) error {
 	for dir := filepath.Dir(t.path); dir != t.folder.Dir(); dir = filepath.Dir(dir) {
-		if exists(filepath.Join(dir, source.Marker)) {
+		if marked, err := t.has(ctx, filepath.Join(dir, source.Marker)); err != nil {
+			return err
+		} else if marked {
 			return t.refuse("it lies inside the output folder " + t.show(dir) + ". Choose a path outside it")
 		}
 	}
-	info, err := t.stat()
-	if info == nil {
-		return err
-	}
-	if !info.IsDir() {
-		return t.refuse("it is a file. Choose another path")
-	}
-	return filepath.WalkDir(t.path, func(file string, entry fs.DirEntry, err error) error {
+	return t.walk(ctx, func(file string, isDir bool) error {
 		switch name := filepath.Base(file); {
-		case errors.Is(err, fs.ErrNotExist): // another writer has just cleaned up
+		case file == t.path && !isDir:
+			return t.refuse("it is a file. Choose another path")
+		case file == t.path:
 			return nil
-		case err != nil || file == t.path:
-			return err
 		case name == deltaLog && filepath.Dir(file) == t.path:
 			return filepath.SkipAll
-		case entry.IsDir() && files.Hidden(name) && name != deltaLog:
+		case isDir && files.Hidden(name) && name != deltaLog:
 			return filepath.SkipDir
-		case entry.IsDir() && strings.Contains(name, "="), deltaPart.MatchString(name), name[0] == '.', exists(filepath.Join(t.path, deltaLog)):
+		case isDir && strings.Contains(name, "="), deltaPart.MatchString(name), name[0] == '.':
 			return nil
+		}
+		if isTable, err := t.has(ctx, filepath.Join(t.path, deltaLog)); isTable || err != nil {
+			return err
 		}
 		return t.refuse("it holds " + t.show(file) + " and is not a Delta table. Choose an empty folder or a new one")
 	})

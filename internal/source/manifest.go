@@ -1,13 +1,14 @@
 package source
 
 import (
+	"context"
 	"encoding/json"
-	"io"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/files"
 	"github.com/stillframe-dev/stillframe/internal/types"
 )
@@ -38,23 +39,18 @@ type Manifest struct {
 }
 
 // ManifestOf returns the manifest in a folder, if it describes all of the files.
-func (r *Reader) ManifestOf(folder string, list []files.File) *Manifest {
-	resolved, err := r.root.Resolve(path.Join(folder, Marker), false)
-	if err != nil {
-		return nil
+func (r *Reader) ManifestOf(ctx context.Context, folder string, list []files.File) (*Manifest, error) {
+	content, err := r.root.ReadFile(ctx, path.Join(folder, Marker), maxManifestBytes)
+	if err != nil && !fault.PathNotFound.Is(err) && !fault.PermissionDenied.Is(err) {
+		return nil, err
 	}
-	file, err := files.File{Path: resolved}.Open()
-	if err != nil {
-		return nil
-	}
-	defer file.Close()
-	var m Manifest
-	if json.NewDecoder(io.LimitReader(file, maxManifestBytes)).Decode(&m) != nil || m.ID == "" || len(m.Columns) == 0 ||
+	var m *Manifest
+	if whole := json.Unmarshal(content, &m) == nil && m != nil; !whole || m.ID == "" || len(m.Columns) == 0 ||
 		!wellFormed(m.Columns) || !wellFormed(m.Partitions) ||
 		slices.ContainsFunc(list, func(f files.File) bool { return !strings.Contains(path.Base(f.Name), m.ID) }) {
-		return nil
+		m = nil
 	}
-	return &m
+	return m, nil
 }
 
 // wellFormed reports whether types that came from a file can be spelt in SQL.
@@ -67,13 +63,13 @@ func wellFormed(columns []types.Column) bool {
 }
 
 // manifestAbove looks beside the files, and above their partition folders.
-func (r *Reader) manifestAbove(paths []string, list []files.File) *Manifest {
+func (r *Reader) manifestAbove(ctx context.Context, paths []string, list []files.File) (*Manifest, error) {
 	if len(list) == 0 {
-		return r.ManifestOf(paths[0], nil)
+		return r.ManifestOf(ctx, paths[0], nil)
 	}
 	for folder := path.Dir(list[0].Name); ; folder = path.Dir(folder) {
-		if m := r.ManifestOf(folder, list); m != nil || !strings.Contains(path.Base(folder), "=") {
-			return m
+		if m, err := r.ManifestOf(ctx, folder, list); m != nil || err != nil || !strings.Contains(path.Base(folder), "=") {
+			return m, err
 		}
 	}
 }

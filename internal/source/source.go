@@ -109,22 +109,28 @@ func (r *Reader) open(ctx context.Context, conn *duck.Conn, spec Spec) (*table, 
 	if err != nil {
 		return nil, "", err
 	}
-	hash := sha256.New() // users choose the names, and must not be able to make two lists collide
-	for _, file := range list {
-		hash.Write([]byte(file.Name + "\x00" + file.Path + "\x00" + file.Base + "\x00" + file.Stamp + "\x00"))
-	}
-	version := fmt.Sprintf("%x", hash.Sum(nil))
-	key := sha256.Sum256(fmt.Appendf(nil, "%s %#v", version, spec))
-	if t, ok := r.tables.Get(key); ok {
-		return t, version, nil
-	}
-	t, err := r.inspect(ctx, conn, spec, opts, list)
+	// In a bucket the manifest arrives after the files, so their stamps do not cover it.
+	written, err := r.manifestAbove(ctx, spec.Paths, list)
 	if err != nil {
 		return nil, "", err
 	}
-	if len(list) > 0 { // or else no stamp would tell that the manifest has changed
-		r.tables.Add(key, t)
+	// Users choose the names, and must not be able to make two lists collide. The
+	// paths are no part of the version, since a working copy's changes by itself.
+	hash, where := sha256.New(), sha256.New()
+	for _, file := range list {
+		hash.Write([]byte(file.Name + "\x00" + file.Base + "\x00" + file.Stamp + "\x00"))
+		where.Write([]byte(file.Path + "\x00"))
 	}
+	version := fmt.Sprintf("%x", hash.Sum(nil))
+	key := sha256.Sum256(fmt.Appendf(nil, "%s %x %#v %#v", version, where.Sum(nil), spec, written))
+	if t, ok := r.tables.Get(key); ok {
+		return t, version, nil
+	}
+	t, err := r.inspect(ctx, conn, spec, opts, list, written)
+	if err != nil {
+		return nil, "", err
+	}
+	r.tables.Add(key, t)
 	return t, version, nil
 }
 
@@ -146,10 +152,10 @@ func (r *Reader) list(ctx context.Context, paths []string, opts options) ([]file
 	if filter, ok := opts["pathGlobFilter"]; ok {
 		list = slices.DeleteFunc(list, func(file files.File) bool { return !doublestar.MatchUnvalidated(filter, path.Base(file.Name)) })
 	}
-	return list, nil
+	return list, r.root.Fetch(ctx, list)
 }
 
-func (r *Reader) inspect(ctx context.Context, conn *duck.Conn, spec Spec, opts options, list []files.File) (*table, error) {
+func (r *Reader) inspect(ctx context.Context, conn *duck.Conn, spec Spec, opts options, list []files.File, written *Manifest) (*table, error) {
 	format, err := formatOf(spec.Format, list)
 	if err != nil {
 		return nil, err
@@ -157,7 +163,6 @@ func (r *Reader) inspect(ctx context.Context, conn *duck.Conn, spec Spec, opts o
 	if err := opts.checkFor(format); err != nil {
 		return nil, err
 	}
-	written := r.manifestAbove(spec.Paths, list)
 	if written != nil && formats[written.Format]&format == 0 {
 		written = nil
 	}

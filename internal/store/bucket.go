@@ -13,6 +13,7 @@ import (
 
 	"cloud.google.com/go/storage"
 	"github.com/Azure/azure-sdk-for-go/sdk/storage/azblob/container"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	s3types "github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/azureblob"
@@ -53,13 +54,13 @@ func (b bucket) version(etag string, modified time.Time, md5 []byte) string {
 
 func listedETag(o *blob.ListObject) string {
 	var (
-		s3    s3types.Object
-		azure container.BlobItem
-		gcs   storage.ObjectAttrs
+		amazon s3types.Object
+		azure  container.BlobItem
+		gcs    storage.ObjectAttrs
 	)
 	switch {
-	case o.As(&s3) && s3.ETag != nil:
-		return *s3.ETag
+	case o.As(&amazon) && amazon.ETag != nil:
+		return *amazon.ETag
 	case o.As(&azure) && azure.Properties.ETag != nil:
 		return string(*azure.Properties.ETag)
 	case o.As(&gcs):
@@ -110,12 +111,25 @@ func (b bucket) stat(ctx context.Context, key string) (Object, error) {
 func (b bucket) get(ctx context.Context, key string, read func(io.Reader) error) error {
 	c := begin(ctx, readPatience)
 	defer c.end()
-	r, err := b.NewReader(c.ctx, key, nil)
+	r, err := b.NewReader(c.ctx, key, &blob.ReaderOptions{BeforeRead: quietly})
 	if err != nil {
 		return c.explain(err)
 	}
 	defer r.Close()
+	if r.Size() == 0 { // which is also how SeaweedFS answers for a folder
+		if _, err := b.attributes(ctx, key); err != nil {
+			return err
+		}
+	}
 	return read(transfer{c, r.Read})
+}
+
+// quietly stops the S3 SDK from printing a line for each object that comes with no checksum.
+func quietly(as func(any) bool) error {
+	if options := new([]func(*s3.Options)); as(&options) {
+		*options = append(*options, func(o *s3.Options) { o.DisableLogOutputChecksumValidationSkipped = true })
+	}
+	return nil
 }
 
 func (b bucket) put(ctx context.Context, key string, exclusive bool, write func(io.Writer) error) error {

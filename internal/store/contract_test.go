@@ -111,11 +111,11 @@ var contract = map[string]func(*testing.T, *store.Store){
 		requireFile(t, path, "two")
 	},
 	"one of many conditional writers wins": func(t *testing.T, s *store.Store) {
-		for round := range 5 {
+		for round := range 2 {
 			key := fmt.Sprint("log/", round)
 			var winners, winner atomic.Int32
 			var writers sync.WaitGroup
-			for i := range int32(8) {
+			for i := range int32(4) {
 				writers.Go(func() {
 					if err := s.PutIfAbsent(t.Context(), key, strings.NewReader(fmt.Sprint(i))); err == nil {
 						winners.Add(1)

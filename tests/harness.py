@@ -30,7 +30,7 @@ def serve(folder, *flags, status=0):
     command += ["--data", data, "--files", files, *flags]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            ready = re.search(r"grpc://[\d.]+:\d+", process.stdout.readline())
+            ready = re.search(r"grpc(\+tls)?://[\d.]+:\d+", process.stdout.readline())
             assert ready, "the server did not start"
             yield Server(ready[0], data, files, process.pid)
             process.terminate()

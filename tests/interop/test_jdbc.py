@@ -11,6 +11,7 @@ from urllib.parse import quote, urlencode
 import pytest
 
 from harness import ROOT, TIMEOUT, serve, statement_script
+from team import PASSWORD, serve_team
 
 CHECKS = [
     "script",
@@ -102,3 +103,20 @@ def test_a_connection_joins_a_session_and_leaves_it_open(java, server, session):
 
 def test_the_manuals_example(java, server):
     assert java.run("Example", jdbc_url(server)) == re.findall(r"// prints: (.*)", EXAMPLE) != []
+
+
+@pytest.fixture(scope="module")
+def team(tmp_path_factory):
+    with serve_team(tmp_path_factory.mktemp("team")) as running:
+        yield running
+
+
+@pytest.mark.parametrize("way", ["password", "token", "certificate"])
+def test_logins_over_tls(java, team, way):
+    login = {
+        "password": {"user": "ann", "password": PASSWORD},
+        "token": {"token": team.token},
+        "certificate": {"clientCertificate": team.cert, "clientKey": team.key},
+    }[way]
+    url = jdbc_url(team.server, useEncryption="true", tlsRootCerts=team.ca, **login)
+    assert java.check(url, "twoConnections", "frozenSample") == {"twoConnections": "ok", "frozenSample": "ok"}

@@ -13,6 +13,7 @@ import pyarrow as pa
 from pyarrow import flight
 
 from stillframe._json import encode
+from stillframe._login import Login
 from stillframe.errors import PySparkValueError, StillframeError, from_status
 
 T = TypeVar("T")
@@ -27,11 +28,11 @@ UPLOAD_BATCH_BYTES = 2 << 20
 class Client:
     """Opens a session, keeps it alive, and ends it when closed, when dropped, or at exit."""
 
-    def __init__(self, url: str, options: dict[str, Any]) -> None:
-        self._line = line = _Line(url)
+    def __init__(self, url: str, options: dict[str, Any], login: Login) -> None:
+        self._line = line = _Line(url, login)
         opened = line.act("openSession", {"options": options})
         self.token: str = opened["session"]
-        line.join(self.token)
+        line.identify([(b"x-stillframe-session", self.token.encode())])  # which outlasts a login's token
         self._readers = ThreadPoolExecutor(thread_name_prefix="stillframe-read")
         keeper = threading.Thread(
             target=line.keep, args=(opened["idleSeconds"] / 4,), name="stillframe-keep-alive", daemon=True
@@ -124,20 +125,19 @@ def _pieces(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
 class _Line:
     """What the keep-alive thread shares with a Client. It holds no Client, so that one can be collected."""
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, login: Login) -> None:
         if not url.startswith(("grpc://", "grpc+")):
             raise PySparkValueError(
                 "INVALID_CONNECT_URL", f"Give an address like grpc://host:8815, not {url}."
             )
         self.url = url
-        self.flight = flight.connect(url)
+        self.flight = login.connect(url)
         self.dropped: deque[str] = deque()
         self.ended = threading.Event()
-        self.join(None)
+        self.identify(login.headers())
 
-    def join(self, session: str | None) -> None:
-        headers = [(b"x-stillframe-protocol", PROTOCOL)]
-        headers += [(b"x-stillframe-session", session.encode())] if session else []
+    def identify(self, credentials: list[tuple[bytes, bytes]]) -> None:
+        headers = [(b"x-stillframe-protocol", PROTOCOL), *credentials]
         self.options = flight.FlightCallOptions(headers=headers)
         self.hurried = flight.FlightCallOptions(headers=headers, timeout=HOUSEKEEPING_TIMEOUT)
 
@@ -151,6 +151,10 @@ class _Line:
                 raise known from None
             if isinstance(error, flight.FlightUnavailableError):
                 message = f"No server answers at {self.url}. Check the address, and that it is running."
+                if self.url.startswith("grpc+tls://"):
+                    message += " Its certificate must name that host, and be signed by a CA that you trust."
+                else:
+                    message += " If it uses TLS, write grpc+tls://."
                 raise StillframeError("SERVER_UNAVAILABLE", message) from error
             raise StillframeError("CALL_FAILED", status) from error
 

@@ -2,11 +2,14 @@
 
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
-from stillframe import _local
+from stillframe import _local, _login
 from stillframe._client import Client
 from stillframe._display import progress_bar
+from stillframe._login import Login
+from stillframe._options import Path
 from stillframe._statement import Formatter
 from stillframe.catalog import Catalog
 from stillframe.conf import RuntimeConfig, SparkContext, options_of
@@ -27,10 +30,21 @@ def connect(
     cache_mode: str | None = None,
     time_zone: str | None = None,
     checkpoint_dir: str | None = None,
+    user: str | None = None,
+    password: str | None = None,
+    token: str | None = None,
+    ca: Path | None = None,
+    client_cert: Path | None = None,
+    client_key: Path | None = None,
 ) -> "SparkSession":
-    """Opens a session. It ends with `stop`, with its `with` block, or with the program."""
+    """Opens a session. It ends with `stop`, with its `with` block, or with the program.
+
+    Log in with `user` and `password`, an OIDC `token`, or the PEM files `client_cert` and `client_key`.
+    `ca` is a PEM file of the authorities to trust at a grpc+tls:// address.
+    """
+    login = Login(user, password, token, ca, client_cert, client_key)
     options = {"strict": strict, "cacheMode": cache_mode, "timeZone": time_zone}
-    return SparkSession(url, options | {"checkpointDir": checkpoint_dir})
+    return SparkSession(url, options | {"checkpointDir": checkpoint_dir}, login)
 
 
 class Builder:
@@ -38,6 +52,7 @@ class Builder:
 
     def __init__(self, settings: dict[str, Any]) -> None:
         self._settings = settings
+        self._conf = {key: value for key, value in settings.items() if key not in _login.KEYS}
 
     def config(
         self, key: str | None = None, value: Any = None, *, map: dict[str, Any] | None = None
@@ -60,18 +75,19 @@ class Builder:
     def create(self) -> "SparkSession":
         """Opens a new session."""
         url = self._settings.get("spark.remote", DEFAULT_URL)
-        return self._configured(SparkSession(url, options_of(self._settings)))
+        return self._configured(SparkSession(url, options_of(self._conf), Login.among(self._settings)))
 
     def getOrCreate(self) -> "SparkSession":
-        """The active session, if it is on the same server, or else a new one."""
+        """The active session, if it is on the same server with the same login, or else a new one."""
         active = SparkSession.getActiveSession()
-        if active and self._settings.get("spark.remote", active._url) == active._url:
+        same_login = active and Login.among(self._settings) in (Login(), active._login)
+        if active and same_login and self._settings.get("spark.remote", active._url) == active._url:
             return self._configured(active)
         return self.create()
 
     def _configured(self, session: "SparkSession") -> "SparkSession":
         SparkSession._built = session
-        for key, value in self._settings.items():
+        for key, value in self._conf.items():
             session.conf.set(key, value)
         return session
 
@@ -83,8 +99,8 @@ class SparkSession:
     _latest: ClassVar[Callable[[], "SparkSession | None"]] = staticmethod(lambda: None)
     _built: ClassVar["SparkSession | None"] = None  # getOrCreate finds it again, though nothing else holds it
 
-    def __init__(self, url: str, options: dict[str, Any]) -> None:
-        self._url, self._client = url, Client(url, options)
+    def __init__(self, url: str, options: dict[str, Any], login: Login) -> None:
+        self._url, self._login, self._client = url, login, Client(url, options, login)
         self.conf = RuntimeConfig(self._client)
         self.catalog = Catalog(self._client)
         self.streams = StreamingQueryManager()
@@ -105,7 +121,8 @@ class SparkSession:
 
     def newSession(self) -> "SparkSession":
         """Another session with the same options, which shares nothing with this one."""
-        return SparkSession(self._url, self._client.act("setOptions")["options"])
+        login = replace(self._login, user=None, password=None, token=self.token)
+        return SparkSession(self._url, self._client.act("setOptions")["options"], login)
 
     def stop(self) -> None:
         """Ends the session, and frees all that it holds."""

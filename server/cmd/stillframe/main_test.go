@@ -3,6 +3,7 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -44,4 +45,16 @@ func TestBadConfigurationIsRefusedByName(t *testing.T) {
 		_, err := parse([]string{"serve", "--config", writeConfig(t, text)}, &commandLine{})
 		require.ErrorContains(t, err, want)
 	}
+}
+
+func TestTheGreetingFollowsTLSAndLogins(t *testing.T) {
+	var plain, team strings.Builder
+	greet(&plain, "host:1", false, false)
+	require.Contains(t, plain.String(), "listening on grpc://host:1\n")
+	require.Contains(t, plain.String(), "useEncryption=false\n")
+	require.Contains(t, plain.String(), "--server host:1\n")
+	greet(&team, "host:1", true, true)
+	require.Contains(t, team.String(), "listening on grpc+tls://host:1\n")
+	require.Contains(t, team.String(), "useEncryption=true&user=USER&password=PASSWORD\n")
+	require.Contains(t, team.String(), "--server grpc+tls://host:1 --user USER\n")
 }

@@ -37,8 +37,11 @@ func (s *Session) may(access policy.Access, name []string, write bool) error {
 }
 
 // shows reports whether a catalog or a schema exists, as far as the user can tell.
-func (e *Engine) shows(access policy.Access, name catalog.Name) bool {
-	return access.Sees(name) && e.catalog.Exists(name)
+func (e *Engine) shows(access policy.Access, name catalog.Name) (bool, error) {
+	if !access.Sees(name) {
+		return false, nil
+	}
+	return e.catalog.Exists(name)
 }
 
 // list lists the part of the warehouse that the user has grants in.

@@ -156,11 +156,11 @@ func (r *run) versionOf(ctx context.Context, conn *duck.Conn, node *lineage.Node
 	}
 	var parts []string
 	if _, copied := r.holds[node]; node.IsSource() && (node.Snapshot == nil || copied) {
-		scan, err := r.scan(ctx, conn, node)
+		version, err := r.sourceVersion(ctx, conn, node)
 		if err != nil {
 			return "", err
 		}
-		parts = append(parts, scan.Version)
+		parts = append(parts, version)
 	}
 	for _, input := range node.Inputs {
 		version, err := r.versionOf(ctx, conn, input, known)

@@ -28,6 +28,8 @@ import (
 type Config struct {
 	// Data holds all that the engine stores. Files is what clients see as "/".
 	Data, Files string
+	// Warehouse is a folder or the URL of a bucket. Empty means warehouse in Data.
+	Warehouse string
 	// Mounts are shared folders by name. There may be none.
 	Mounts map[string]string
 	// Secrets are further files that no client's path may reach. There may be none.
@@ -118,14 +120,14 @@ func (e *Engine) open() error {
 		return err
 	}
 	e.tables = delta.NewTables()
-	warehouse := filepath.Join(data, "warehouse")
-	if e.catalog, err = catalog.Open(warehouse); err != nil {
+	warehouse, err := e.openWarehouse(data)
+	if err != nil {
 		return err
 	}
 
 	if e.db, err = duck.Open(duck.Options{
 		Memory: e.config.QueryMemory, SpillDir: filepath.Join(e.tmp, "spill"),
-		Dirs: append(e.tree.Dirs(), snapshotDir, warehouse, e.workingCopies.Dir()), Redact: e.tree.Redact,
+		Dirs: append(e.tree.Dirs(), snapshotDir, warehouse, e.stagingDir(), e.workingCopies.Dir()), Redact: e.tree.Redact,
 	}); err != nil {
 		return err
 	}

@@ -125,7 +125,17 @@ func (x execution) use(st statement.Use) error {
 		return err
 	}
 	// One part is a schema, or else a catalog, as in Spark.
-	if access, e := x.session.access(), x.session.engine; st.Catalog || len(st.Name) == 1 && !e.shows(access, name) && e.shows(access, name[1:]) {
+	if !st.Catalog && len(st.Name) == 1 {
+		access, e := x.session.access(), x.session.engine
+		isSchema, err := e.shows(access, name)
+		if err == nil && !isSchema {
+			st.Catalog, err = e.shows(access, name[1:])
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if st.Catalog {
 		name = catalog.Name{name[1], catalog.DefaultSchema}
 	}
 	_, err = x.session.SetOptions(func(options *Options) error { options.Catalog, options.Schema = name[0], name[1]; return nil })
@@ -140,7 +150,9 @@ func (x execution) createSchema(st statement.CreateSchema) error {
 	if err := x.session.may(x.session.access(), name, true); err != nil {
 		return err
 	}
-	if !st.IfNotExists && x.session.engine.catalog.Exists(name) {
+	if exists, err := x.session.engine.catalog.Exists(name); err != nil {
+		return err
+	} else if exists && !st.IfNotExists {
 		return fault.AlreadyExists.Errorf("There is already a schema %s.", fault.Name(name.String()))
 	}
 	err = x.session.engine.catalog.CreateSchema(name)
@@ -156,7 +168,10 @@ func (x execution) dropSchema(st statement.DropSchema) error {
 	if err := x.session.may(x.session.access(), name, true); err != nil {
 		return err
 	}
-	tables, _ := x.session.engine.catalog.List(name) // DropSchema reports a failure
+	tables, err := x.session.engine.catalog.List(name)
+	if err != nil && !fault.SchemaNotFound.Is(err) {
+		return err
+	}
 	for _, table := range tables {
 		if err := x.session.mayChange(lineage.Table{Name: table}, false); err != nil {
 			return err

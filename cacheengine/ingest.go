@@ -34,7 +34,9 @@ func (s *Session) Ingest(ctx context.Context, into Ingest, batches array.RecordR
 		if err := s.mayChange(lineage.Table{Name: full}, !into.Replace); err != nil {
 			return 0, err
 		}
-		exists = s.engine.catalog.Exists(full)
+		if exists, err = s.engine.catalog.Exists(full); err != nil {
+			return 0, err
+		}
 	} else if len(name) > 1 {
 		return 0, fault.InvalidPlan.Errorf("A temporary table has no catalog and no schema.")
 	}

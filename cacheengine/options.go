@@ -79,8 +79,8 @@ func (e *Engine) checkOptions(options *Options, before Options, access policy.Ac
 		if current[1] == catalog.DefaultSchema {
 			current = current[:1]
 		}
-		if !e.shows(access, current) {
-			return catalog.NotFound(current)
+		if shown, err := e.shows(access, current); !shown {
+			return cmp.Or(err, catalog.NotFound(current))
 		}
 	}
 	if options.CheckpointDir, err = files.Clean(cmp.Or(options.CheckpointDir, defaultOptions.CheckpointDir)); err != nil {

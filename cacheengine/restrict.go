@@ -54,7 +54,7 @@ func (o *openTables) restriction(table lineage.Table) policy.Restriction {
 func (o *openTables) scan(ctx context.Context, conn *duck.Conn, table lineage.Table, snapshot *delta.Snapshot, columns []types.Column) (string, error) {
 	restriction := o.restriction(table)
 	if !restriction.Any() {
-		return snapshot.Scan(columns)
+		return snapshot.Scan(ctx, columns)
 	}
 	// Whatever keeps the policy from being applied refuses the read.
 	misfit := func(cause error) error {
@@ -72,7 +72,7 @@ func (o *openTables) scan(ctx context.Context, conn *duck.Conn, table lineage.Ta
 	if now, then := types.Names(latest.Columns), types.Names(snapshot.Columns); len(then) > len(now) || !slices.Equal(now[:len(then)], then) {
 		return "", misfit(errors.New("the version has other columns than the latest"))
 	}
-	raw, err := snapshot.Scan(slices.Concat(columns, snapshot.Columns))
+	raw, err := snapshot.Scan(ctx, slices.Concat(columns, snapshot.Columns))
 	if err != nil {
 		return "", err
 	}

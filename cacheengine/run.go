@@ -93,7 +93,7 @@ func (r *run) verify(ctx context.Context) error {
 // whole returns the snapshot that has exactly the frame's rows, if there is one.
 func (r *run) whole() *lineage.Snapshot { return r.reading.Root().Effective().Snapshot }
 
-// scan returns the query and the version of a source, as it is now.
+// scan returns the query of a source as it is now, and but for a table its version.
 func (r *run) scan(ctx context.Context, conn *duck.Conn, node *lineage.Node) (source.Scan, error) {
 	if batch, ok := node.Frame.Step.(*lineage.Batch); ok {
 		return r.scanBatch(ctx, conn, node.Frame, batch)
@@ -107,7 +107,21 @@ func (r *run) scan(ctx context.Context, conn *duck.Conn, node *lineage.Node) (so
 		return source.Scan{}, err
 	}
 	sql, err := r.tables.scan(ctx, conn, *table, snapshot, node.Frame.Columns)
-	return source.Scan{SQL: sql, Version: fmt.Sprint(snapshot.ID, "/", snapshot.Version, r.tables.restriction(*table))}, err
+	return source.Scan{SQL: sql}, err
+}
+
+// sourceVersion returns the version of a source. It fetches none of a table's files.
+func (r *run) sourceVersion(ctx context.Context, conn *duck.Conn, node *lineage.Node) (string, error) {
+	table, ok := node.Frame.Step.(*lineage.Table)
+	if !ok {
+		scan, err := r.scan(ctx, conn, node)
+		return scan.Version, err
+	}
+	snapshot, err := r.tables.open(ctx, conn, *table)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprint(snapshot.ID, "/", snapshot.Version, r.tables.restriction(*table)), nil
 }
 
 func readsSource(node *lineage.Node) bool { return node.IsSource() && node.Snapshot == nil }

@@ -41,7 +41,7 @@ func (r *run) scanTables(ctx context.Context, conn *duck.Conn) (map[*lineage.Nod
 		if snapshot, err = snapshot.Matching(filters[n], node.Frame.Columns); err != nil {
 			return nil, err
 		}
-		if scans[node], err = snapshot.Scan(node.Frame.Columns); err != nil {
+		if scans[node], err = snapshot.Scan(ctx, node.Frame.Columns); err != nil {
 			return nil, err
 		}
 	}

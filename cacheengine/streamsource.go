@@ -81,6 +81,7 @@ func (o *openTables) openBatch(ctx context.Context, conn *duck.Conn, batch *line
 	if err != nil {
 		return nil, nil, err
 	}
+	o.done = append(o.done, place.Release)
 	if batch.After < 0 {
 		rows, err = place.Snapshot(ctx, conn, &batch.Through)
 	} else {

@@ -42,28 +42,23 @@ func (s *Session) locate(name []string) (table lineage.Table, err error) {
 // deltaTable returns the place of a table, which need not exist.
 func (s *Session) deltaTable(table lineage.Table) (_ *delta.Table, dir string, err error) {
 	e := s.engine
-	outside := fault.PermissionDenied.Errorf("The log of %s names a file outside the places that it may read.", fault.Name(table.String()))
-	var base string
-	var resolve func(string) (string, error)
 	if table.Name != nil {
-		dir = e.catalog.Dir(table.Name)
-		base, resolve = dir, func(relative string) (string, error) { return filepath.Join(dir, relative), nil }
-	} else {
-		folder, name, err := s.root().Folder(table.Path, false)
-		if err != nil {
-			return nil, "", err
-		}
-		if dir, err = folder.Resolve(name); err != nil {
-			return nil, "", err
-		}
-		base, resolve = folder.Dir(), func(relative string) (string, error) { return folder.Resolve(folder.Name(folder.Dir() + relative)) }
+		location := e.catalog.Location(table.Name)
+		return e.tables.At(location), location.Dir, nil
+	}
+	folder, name, err := s.root().Folder(table.Path, false)
+	if err != nil {
+		return nil, "", err
+	}
+	if dir, err = folder.Resolve(name); err != nil {
+		return nil, "", err
 	}
 	return e.tables.At(delta.Location{Dir: dir, Label: table.String(), Resolve: func(file string) (string, error) {
-		relative, err := filepath.Rel(base, file)
+		relative, err := filepath.Rel(folder.Dir(), file)
 		if err != nil || !filepath.IsLocal(relative) {
-			return "", outside
+			return "", fault.PermissionDenied.Errorf("The log of %s names a file outside the places that it may read.", fault.Name(table.String()))
 		}
-		return resolve("/" + relative)
+		return folder.Resolve(folder.Name(folder.Dir() + "/" + relative))
 	}}), dir, nil
 }
 
@@ -106,10 +101,13 @@ func (o *openTables) open(ctx context.Context, conn *duck.Conn, table lineage.Ta
 		key += "\x00" + strconv.FormatInt(*table.Version, 10)
 	}
 	if o.snapshots[key] == nil {
-		if table.Name != nil {
-			o.done = append(o.done, o.session.engine.catalog.Read(table.Name))
+		var snapshot *delta.Snapshot
+		open := func() { snapshot, err = place.Snapshot(ctx, conn, table.Version) }
+		if o.done = append(o.done, place.Release); table.Name == nil {
+			open()
+		} else {
+			o.done = append(o.done, o.session.engine.catalog.Read(table.Name, open))
 		}
-		snapshot, err := place.Snapshot(ctx, conn, table.Version)
 		if err != nil {
 			return nil, explainMissing(table, err)
 		}
@@ -168,7 +166,11 @@ func (b binder) deltaRead(paths []string, options map[string]string) (*lineage.F
 
 func (s *Session) isDeltaPath(path string) bool {
 	dir, err := s.root().Resolve(path, false)
-	return err == nil && delta.Exists(dir)
+	if err != nil {
+		return false
+	}
+	exists, _ := delta.Exists(s.engine.life, delta.Disk, dir) // the read reports a failure
+	return exists
 }
 
 // changeTable runs change on a table that exists, with a connection.
@@ -198,6 +200,7 @@ func (s *Session) writing(ctx context.Context, table lineage.Table, write func(p
 	if err != nil {
 		return err
 	}
+	defer place.Release()
 	if table.Name == nil {
 		return explainMissing(table, write(place, dir))
 	}

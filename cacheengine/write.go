@@ -127,10 +127,11 @@ func (s *Session) writeTable(ctx context.Context, name []string, frame *lineage.
 	var written delta.Written
 	err = s.export(ctx, frame, table.String(), progress, func(ctx context.Context, r *run, conn *duck.Conn, query string) error {
 		w.Query, w.Columns = query, frame.Columns
-		return s.writing(ctx, table, func(place *delta.Table, dir string) (err error) {
+		return s.writing(ctx, table, func(place *delta.Table, dir string) error {
 			w.Read = r.tables.snapshots[dir] // so that an overwrite cannot lose rows that came after it read the table
+			exists, err := place.Exists(ctx)
 			switch {
-			case delta.Exists(dir):
+			case exists || err != nil:
 			case w.ByPosition || w.Assign:
 				err = delta.ErrNoTable
 			case table.Name == nil:

@@ -28,6 +28,8 @@ type Config struct {
 	MemoryDir     string `default:"/dev/shm" placeholder:"DIR" help:"Memory-backed folder for temporary files when there is a key (default ${default})."`
 	WorkingCopies Size   `default:"8GiB" help:"Bound on the local copies of files that are in buckets or encrypted."`
 
+	Warehouse string `placeholder:"DIR|URL" help:"Folder or bucket for the tables (default: warehouse in the data folder)."`
+
 	SessionIdle   time.Duration `default:"1h" help:"End a session that has been idle this long."`
 	SessionMaxAge time.Duration `default:"168h" help:"End a session at this age."`
 	ReaderStall   time.Duration `default:"10m" help:"End a read whose client has taken nothing for this long."`

@@ -18,13 +18,17 @@ import (
 // TestStatements runs the scripts in testdata/statements, whose README lists the commands.
 func TestStatements(t *testing.T) {
 	t.Parallel()
+	runScripts(t, func(t *testing.T) *servertest.Server { return servertest.Start(t) })
+}
+
+func runScripts(t *testing.T, start func(*testing.T) *servertest.Server) {
 	scripts, err := filepath.Glob("../testdata/statements/*.txt")
 	require.NoError(t, err)
 	require.NotEmpty(t, scripts)
 	for _, path := range scripts {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			s := servertest.Start(t)
+			s := start(t)
 			current, sessions, dialects := "first", map[string]servertest.Session{"first": s.Open()}, map[string]string{}
 			datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
 				switch d.Cmd {

@@ -1,23 +1,25 @@
-// Package catalog maps the names of the warehouse to folders. The folders are the
+// Package catalog maps the names of the warehouse to folders, on disk or in a bucket.
+// The folders are the
 // only record: a schema is a folder, and a table is a folder with a Delta log.
 // It does not read or write the tables.
 package catalog
 
 import (
-	"errors"
+	"cmp"
+	"context"
 	"fmt"
 	"io/fs"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"unicode"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/stillframe-dev/stillframe/internal/delta"
 	"github.com/stillframe-dev/stillframe/internal/fault"
-	"github.com/stillframe-dev/stillframe/internal/files"
 )
 
 // The names that exist in every warehouse, and those that are kept for the server.
@@ -29,6 +31,9 @@ const (
 	GlobalTemp        = "global_temp"
 	InformationSchema = "information_schema"
 )
+
+// concurrentLookups hides the time that a bucket takes to answer.
+const concurrentLookups = 16
 
 // Name is a catalog, a schema in it and a table in that, or the start of them.
 // Its parts are in lower case.
@@ -70,19 +75,27 @@ func escape(part string) string {
 
 // Catalog is one warehouse.
 type Catalog struct {
-	dir string
+	life    context.Context // of the calls that take no context
+	storage delta.Storage
+	dir     string
 
 	mu    sync.Mutex
 	users map[string]*users // of the tables and schemas that are in use, by folder
 }
 
 // Open opens the warehouse in dir, and finishes the drops that a crash cut short.
-func Open(dir string) (*Catalog, error) {
-	c := &Catalog{dir: dir, users: map[string]*users{}}
-	if err := files.MakeDirs(c.Dir(Name{DefaultCatalog, DefaultSchema})); err != nil {
+// It can be used until life ends.
+func Open(life context.Context, storage delta.Storage, dir string) (*Catalog, error) {
+	c := &Catalog{life: life, storage: storage, dir: dir, users: map[string]*users{}}
+	if err := c.CreateSchema(Name{DefaultCatalog, DefaultSchema}); err != nil {
 		return nil, err
 	}
-	return c, sweep(dir, 0)
+	return c, c.sweep(dir, 0)
+}
+
+// Location returns the place of a table, which need not exist.
+func (c *Catalog) Location(table Name) delta.Location {
+	return delta.Location{Storage: c.storage, Dir: c.Dir(table), Label: table.String()}
 }
 
 // Dir returns the folder of a catalog, a schema or a table, which need not exist.
@@ -95,12 +108,11 @@ func (c *Catalog) Dir(name Name) string {
 }
 
 // Exists reports whether a catalog, a schema or a table exists.
-func (c *Catalog) Exists(name Name) bool {
+func (c *Catalog) Exists(name Name) (bool, error) {
 	if len(name) == 3 {
-		return delta.Exists(c.Dir(name))
+		return delta.Exists(c.life, c.storage, c.Dir(name))
 	}
-	info, err := os.Stat(c.Dir(name))
-	return err == nil && info.IsDir()
+	return c.storage.IsDir(c.life, c.Dir(name))
 }
 
 // NotFound is the error for a catalog or a schema that does not exist.
@@ -110,18 +122,33 @@ func NotFound(name Name) error {
 
 // List returns the catalogs, the schemas of a catalog, or the tables of a schema.
 func (c *Catalog) List(parent Name) ([]Name, error) {
-	entries, err := os.ReadDir(c.Dir(parent))
-	if errors.Is(err, fs.ErrNotExist) && len(parent) > 0 {
-		return nil, NotFound(parent)
-	}
-	var names []Name
-	for _, entry := range entries {
-		part, badName := url.PathUnescape(entry.Name())
-		if name := append(slices.Clip(parent), part); badName == nil && escape(strings.ToLower(part)) == entry.Name() && c.Exists(name) {
-			names = append(names, name)
+	if len(parent) > 0 {
+		if exists, err := c.Exists(parent); err != nil || !exists {
+			return nil, cmp.Or(err, NotFound(parent))
 		}
 	}
-	return names, err
+	entries, err := c.storage.ReadDir(c.life, c.Dir(parent))
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
+	names := make([]Name, len(entries))
+	var group errgroup.Group
+	group.SetLimit(concurrentLookups)
+	for i, entry := range entries {
+		if part, badName := url.PathUnescape(entry.Name()); badName == nil && escape(strings.ToLower(part)) == entry.Name() {
+			group.Go(func() error {
+				name := append(slices.Clip(parent), part)
+				exists, err := c.Exists(name)
+				if exists {
+					names[i] = name
+				}
+				return err
+			})
+		}
+	}
+	err = group.Wait()
+	return slices.DeleteFunc(names, func(name Name) bool { return name == nil }), err
 }
 
 // CreateSchema makes a schema, and its catalog, unless it exists.
@@ -129,5 +156,8 @@ func (c *Catalog) CreateSchema(name Name) error {
 	if name[0] == System || name[1] == GlobalTemp || name[1] == InformationSchema {
 		return fault.InvalidPlan.Errorf("The schema %s is the server's own, and cannot hold tables.", fault.Name(name.String()))
 	}
-	return files.MakeDirs(c.Dir(name))
+	if err := c.storage.MakeDir(c.life, c.Dir(name[:1])); err != nil {
+		return err
+	}
+	return c.storage.MakeDir(c.life, c.Dir(name))
 }

@@ -2,24 +2,20 @@ package catalog
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io/fs"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/stillframe-dev/stillframe/internal/delta"
 	"github.com/stillframe-dev/stillframe/internal/fault"
-	"github.com/stillframe-dev/stillframe/internal/files"
 )
-
-// droppedPrefix begins what a dropped table's log, or a dropped schema, is renamed to.
-const droppedPrefix = ".dropped-"
 
 const alone = math.MaxInt32
 
@@ -27,6 +23,7 @@ const alone = math.MaxInt32
 type users struct {
 	count   int                 // under Catalog.mu
 	writers *semaphore.Weighted // a write takes 1, and a drop takes it alone
+	log     sync.RWMutex        // shared to open the table, and taken alone to bury its log
 	// rubbish holds the files of dropped tables, which go after the last user.
 	rubbish []string
 }
@@ -48,9 +45,8 @@ func (c *Catalog) leave(dir string) {
 		rubbish := u.rubbish
 		u.rubbish = nil
 		c.mu.Unlock()
-		for _, path := range slices.Backward(rubbish) {
-			_ = os.Remove(path) // a folder stays if a new table of this name has files in it
-		}
+		slices.Reverse(rubbish)
+		_ = c.storage.Remove(c.life, rubbish...) // a folder stays if a new table of this name has files in it
 		u.writers.Release(alone)
 		c.mu.Lock()
 	}
@@ -60,10 +56,14 @@ func (c *Catalog) leave(dir string) {
 	c.mu.Unlock()
 }
 
-// Read keeps a table's files until done is called, even if the table is dropped.
-func (c *Catalog) Read(table Name) (done func()) {
+// Read runs open, which sees a table's log whole or not at all. It keeps the
+// table's files until done is called, even if the table is dropped.
+func (c *Catalog) Read(table Name, open func()) (done func()) {
 	dir := c.Dir(table)
-	c.enter(dir)
+	u := c.enter(dir)
+	u.log.RLock()
+	defer u.log.RUnlock()
+	open()
 	return func() { c.leave(dir) }
 }
 
@@ -90,16 +90,24 @@ func (c *Catalog) DropTable(ctx context.Context, table Name) (dropped bool, err 
 	dir := c.Dir(table)
 	err = c.lock(ctx, table.Schema(), 1, func(*users) error {
 		return c.lock(ctx, table, alone, func(u *users) error {
-			if dropped = delta.Exists(dir); !dropped {
-				return nil
-			}
-			if _, err := bury(filepath.Join(dir, "_delta_log")); err != nil {
+			if dropped, err = delta.Exists(ctx, c.storage, dir); err != nil || !dropped {
 				return err
 			}
-			var rubbish []string
-			err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-				rubbish = append(rubbish, path)
+			u.log.Lock()
+			grave, err := c.storage.Bury(c.life, filepath.Join(dir, "_delta_log"))
+			u.log.Unlock()
+			if err != nil {
 				return err
+			}
+			// The grave goes last, since it is what tells the sweep to finish.
+			rubbish := []string{dir + "/", grave}
+			err = delta.Walk(c.life, c.storage, dir, func(path string, entry fs.DirEntry) (bool, error) {
+				if path != grave && entry.IsDir() {
+					rubbish = append(rubbish, path+"/")
+				} else if path != grave {
+					rubbish = append(rubbish, path)
+				}
+				return true, nil
 			})
 			c.mu.Lock()
 			defer c.mu.Unlock()
@@ -110,16 +118,8 @@ func (c *Catalog) DropTable(ctx context.Context, table Name) (dropped bool, err 
 	return dropped, err
 }
 
-// bury renames a folder, durably, to a name that only the sweep looks for.
-func bury(dir string) (string, error) {
-	grave := filepath.Join(filepath.Dir(dir), droppedPrefix+rand.Text())
-	if err := os.Rename(dir, grave); err != nil {
-		return "", err
-	}
-	return grave, files.Sync(filepath.Dir(dir))
-}
-
-// DropSchema removes a schema in one step. With cascade its tables go too, and
+// DropSchema removes a schema: on disk in one step, in a bucket table by table.
+// With cascade its tables go too, and
 // a query that is reading one of them fails.
 func (c *Catalog) DropSchema(ctx context.Context, schema Name, cascade bool) error {
 	if slices.Equal(schema, Name{DefaultCatalog, DefaultSchema}) {
@@ -133,27 +133,37 @@ func (c *Catalog) DropSchema(ctx context.Context, schema Name, cascade bool) err
 		if len(tables) > 0 && !cascade {
 			return fault.InvalidPlan.Errorf("The schema %s still has tables, such as %s. Drop them, or add CASCADE.", fault.Name(schema.String()), fault.Name(tables[0][2]))
 		}
-		grave, err := bury(c.Dir(schema))
+		grave, err := c.storage.Bury(c.life, c.Dir(schema))
 		if err == nil {
-			_ = os.RemoveAll(grave) // or the next start does
+			_ = c.storage.RemoveAll(c.life, grave) // or the next start does
 		}
 		return err
 	})
 }
 
 // sweep deletes what was buried in or below a folder. Level 1 is a catalog, and 3 a table.
-func sweep(dir string, level int) error {
-	entries, err := os.ReadDir(dir)
+func (c *Catalog) sweep(dir string, level int) error {
+	entries, err := c.storage.ReadDir(c.life, dir)
+	if err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(concurrentLookups)
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
-		switch buried := strings.HasPrefix(entry.Name(), droppedPrefix); {
-		case buried && level == 3 && !delta.Exists(dir): // a log, and no new table has taken its place
-			return os.RemoveAll(dir)
+		switch buried := strings.HasPrefix(entry.Name(), delta.GravePrefix); {
+		case buried && level == 3: // a log
+			if replaced, err := delta.Exists(c.life, c.storage, dir); err != nil {
+				return err
+			} else if !replaced {
+				return c.storage.RemoveAll(c.life, dir)
+			}
+			err = errors.Join(err, c.storage.RemoveAll(c.life, path))
 		case buried:
-			err = errors.Join(err, os.RemoveAll(path))
+			err = errors.Join(err, c.storage.RemoveAll(c.life, path))
 		case level < 3 && entry.IsDir():
-			err = errors.Join(err, sweep(path, level+1))
+			group.Go(func() error { return c.sweep(path, level+1) })
 		}
 	}
-	return err
+	return errors.Join(err, group.Wait())
 }

@@ -21,7 +21,7 @@ import (
 // openCheckpoint returns the state at a checkpoint, without reading its files.
 func (t *Table) openCheckpoint(ctx context.Context, version int64, parts []string) (*state, error) {
 	s := &state{version: version, checkpoint: parts, last: parts[0]}
-	s.stamp, _ = t.stamp(s.last) // the read reports the same failure
+	s.stamp, _ = t.stamp(ctx, s.last) // the read reports the same failure
 	for _, part := range parts {
 		actions, err := t.readActions(ctx, part, "protocol", "metaData")
 		if err != nil {
@@ -63,7 +63,7 @@ func (t *Table) readActions(ctx context.Context, name string, kinds ...string) (
 	if strings.HasSuffix(name, ".json") {
 		actions, err = t.readJSON(ctx, name)
 	} else {
-		err = t.withParquet(name, func(reader *file.Reader) (err error) {
+		err = t.withParquet(ctx, name, func(reader *file.Reader) (err error) {
 			actions, err = parquetActions(ctx, reader, kinds)
 			return err
 		})
@@ -74,11 +74,16 @@ func (t *Table) readActions(ctx context.Context, name string, kinds ...string) (
 	return actions, err
 }
 
-func (t *Table) withParquet(name string, use func(*file.Reader) error) error {
-	object, err := t.open(name)
+func (t *Table) withParquet(ctx context.Context, name string, use func(*file.Reader) error) error {
+	object, err := t.open(ctx, name)
 	if err != nil {
 		return err
 	}
+	return useParquet(object, use)
+}
+
+// useParquet reads an open file as Parquet, and closes it.
+func useParquet(object object, use func(*file.Reader) error) error {
 	defer object.Close()
 	return fault.Catch(func() error {
 		reader, err := file.NewParquetReader(object)

@@ -88,17 +88,17 @@ func (t *Table) writeCheckpoint(ctx context.Context, conn *duck.Conn, version in
 		quote.File(source), checkpointColumns, quote.String(target))); err != nil {
 		return err
 	}
-	if err := snapshot.WriteChecksum(); err != nil {
+	if err := snapshot.WriteChecksum(ctx); err != nil {
 		return err
 	}
 	content, err := os.ReadFile(target)
 	if err != nil {
 		return err
 	}
-	if err := t.put(strings.TrimSuffix(commitName(version), "json")+"checkpoint.parquet", content); err != nil {
+	if err := t.put(ctx, strings.TrimSuffix(commitName(version), "json")+"checkpoint.parquet", content); err != nil {
 		return err
 	}
-	return t.put(logDir+"/_last_checkpoint", fmt.Appendf(nil, `{"version":%d,"size":%d}`, version, len(actions)))
+	return t.put(ctx, logDir+"/_last_checkpoint", fmt.Appendf(nil, `{"version":%d,"size":%d}`, version, len(actions)))
 }
 
 func (s *Snapshot) checkpointActions() ([]Action, error) {

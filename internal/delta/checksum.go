@@ -22,7 +22,7 @@ func checksumName(version int64) string { return fmt.Sprintf("%s/%020d.crc", log
 
 // WriteChecksum leaves the version's summary in the log. With one for its last
 // checkpoint, a table opens in a time that neither its history nor its size adds to.
-func (s *Snapshot) WriteChecksum() error {
+func (s *Snapshot) WriteChecksum(ctx context.Context) error {
 	contents, err := s.table.contentsOf(s.state)
 	if err != nil {
 		return err
@@ -35,7 +35,7 @@ func (s *Snapshot) WriteChecksum() error {
 	if err != nil {
 		return err
 	}
-	return s.table.put(checksumName(s.Version), text)
+	return s.table.put(ctx, checksumName(s.Version), text)
 }
 
 // glance finds the newest version without listing the log or opening a checkpoint.
@@ -43,13 +43,13 @@ func (s *Snapshot) WriteChecksum() error {
 func (t *Table) glance(ctx context.Context) *state {
 	var hint struct{ Version int64 }
 	var sum checksum
-	if !t.readHint(logDir+"/_last_checkpoint", &hint) || !t.readHint(checksumName(hint.Version), &sum) || sum.Protocol == nil || sum.Metadata == nil {
+	if !t.readHint(ctx, logDir+"/_last_checkpoint", &hint) || !t.readHint(ctx, checksumName(hint.Version), &sum) || sum.Protocol == nil || sum.Metadata == nil {
 		return nil
 	}
 	s := &state{version: hint.Version, protocol: sum.Protocol, metadata: sum.Metadata, glanced: true}
 	// Old commits are cleaned up in order, so if this one is there, so are the later ones.
 	s.last = commitName(s.version)
-	first, err := t.stamp(s.last)
+	first, err := t.stamp(ctx, s.last)
 	for err == nil {
 		var actions []Action
 		if actions, err = t.readCommit(ctx, s.version+1); err == nil {
@@ -57,19 +57,19 @@ func (t *Table) glance(ctx context.Context) *state {
 			s.note(actions)
 		}
 	}
-	if _, beyond := t.stat(commitName(s.version + 2)); !isMissing(err) || !isMissing(beyond) {
+	if _, beyond := t.stat(ctx, commitName(s.version+2)); !isMissing(err) || !isMissing(beyond) {
 		return nil
 	}
 	s.last = commitName(s.version)
-	s.stamp, err = t.stamp(s.last)
-	if again, _ := t.stamp(commitName(hint.Version)); err != nil || first == "" || again != first {
+	s.stamp, err = t.stamp(ctx, s.last)
+	if again, _ := t.stamp(ctx, commitName(hint.Version)); err != nil || first == "" || again != first {
 		return nil // the table was replaced meanwhile
 	}
 	return s
 }
 
-func (t *Table) readHint(name string, into any) bool {
-	text, err := t.read(name)
+func (t *Table) readHint(ctx context.Context, name string, into any) bool {
+	text, err := t.read(ctx, name)
 	return err == nil && json.Unmarshal(text, into) == nil
 }
 

@@ -61,6 +61,10 @@ func (t *Table) change(ctx context.Context, conn *duck.Conn, prepare func(*Snaps
 	for range maxAttempts {
 		written, err := t.attempt(ctx, conn, prepare)
 		switch {
+		case errors.Is(err, errMayExist):
+			slog.Warn("a Delta commit was not confirmed", "table", t.Label, "error", err)
+			return Written{}, fault.QueryFailed.Errorf("The storage of %s failed during the commit, which was made either whole or not at all. "+
+				"Look at DESCRIBE HISTORY before you write again.", t.name())
 		case errors.Is(err, syscall.ENOSPC):
 			return Written{}, fault.ErrDiskFull
 		case err != nil && ctx.Err() != nil:
@@ -77,11 +81,11 @@ func (t *Table) attempt(ctx context.Context, conn *duck.Conn, prepare func(*Snap
 	if err != nil {
 		return Written{}, err
 	}
-	d, err := t.newDraft()
+	d, err := t.newDraft(ctx, base == nil)
 	if err != nil {
 		return Written{}, err
 	}
-	defer d.close()
+	defer d.close(ctx)
 	p, err := prepare(base, d)
 	if err != nil {
 		return Written{}, err
@@ -94,7 +98,7 @@ func (t *Table) attempt(ctx context.Context, conn *duck.Conn, prepare func(*Snap
 	}
 	if base != nil && version%checkpointInterval(base.Metadata) == 0 {
 		// The commit stands without it, and the next checkpoint makes up for it.
-		if err := t.writeCheckpoint(ctx, conn, version, d.staging()); err != nil && ctx.Err() == nil {
+		if err := t.writeCheckpoint(ctx, conn, version, d.staging); err != nil && ctx.Err() == nil {
 			slog.Warn("cannot write a Delta checkpoint", "table", t.Label, "version", version, "error", err)
 		}
 	}
@@ -111,7 +115,7 @@ func (t *Table) latest(ctx context.Context, conn *duck.Conn) (snapshot *Snapshot
 
 // commit publishes a proposal as the next version, and returns that.
 func (t *Table) commit(ctx context.Context, conn *duck.Conn, base *Snapshot, d *draft, p *proposal) (int64, error) {
-	lock := &commitLocks[xxh3.HashString(d.dir)%uint64(len(commitLocks))]
+	lock := &commitLocks[xxh3.HashString(t.Dir)%uint64(len(commitLocks))]
 	lock.Lock()
 	defer lock.Unlock()
 	for taken := int64(-1); ; {
@@ -133,13 +137,16 @@ func (t *Table) commit(ctx context.Context, conn *duck.Conn, base *Snapshot, d *
 		if err := errors.Join(err, ctx.Err()); err != nil {
 			return 0, err
 		}
-		if err = t.putIfAbsent(commitName(version), content); errors.Is(err, fs.ErrExist) {
+		path, err := t.entry(commitName(version))
+		if err != nil {
+			return 0, err
+		}
+		if err = t.Storage.putIfAbsent(ctx, path, content); errors.Is(err, fs.ErrExist) {
 			taken = version
 			continue
 		}
-		// Only the last sync may have failed. Then readers see the commit, and need its files.
-		_, absent := t.stat(commitName(version))
-		d.committed = err == nil || !isMissing(absent)
+		// If readers may see the commit, they need its files.
+		d.committed = err == nil || errors.Is(err, errMayExist)
 		return version, err
 	}
 }

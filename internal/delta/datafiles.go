@@ -5,12 +5,12 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net/url"
-	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -18,7 +18,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
-	"github.com/stillframe-dev/stillframe/internal/files"
 	"github.com/stillframe-dev/stillframe/internal/quote"
 	"github.com/stillframe-dev/stillframe/internal/types"
 )
@@ -27,65 +26,70 @@ const (
 	stagingPrefix = "_staging-"
 	// fileOptions are the settings that wrote fastest among those that every Delta reader takes.
 	fileOptions = "FORMAT parquet, DICTIONARY_SIZE_LIMIT 1024, WRITE_BLOOM_FILTER false, FILE_SIZE_BYTES '128MB'"
-	// concurrentSyncs lets the disk make many small files durable at once.
+	// concurrentSyncs lets the storage make many small files durable at once.
 	concurrentSyncs = 16
 	// maxFolderPart bounds the name and the value in a partition's folder.
 	maxFolderPart = 100
 )
+
+// newDraftID returns an id that begins with the time, which a bucket's listing lacks.
+func newDraftID() string {
+	return fmt.Sprintf("%012x%s", time.Now().UnixMilli(), strings.ToLower(rand.Text()[:18]))
+}
+
+var draftFile = regexp.MustCompile(`^part-\d{5,}-([0-9a-f]{12})[a-z2-7]{18}\.parquet$`)
+
+// draftTime returns when the draft that made a file began, or zero for another writer's file.
+func draftTime(name string) time.Time {
+	match := draftFile.FindStringSubmatch(path.Base(name))
+	if match == nil {
+		return time.Time{}
+	}
+	milliseconds, _ := strconv.ParseInt(match[1], 16, 64) // the pattern admits only numbers
+	return time.UnixMilli(milliseconds)
+}
 
 // drafts holds the id of every draft that is open in this process.
 var drafts sync.Map
 
 // draft is the files of a commit that has not been made. Each has the draft's id in its path.
 type draft struct {
-	table     *Table
-	dir, id   string
-	madeDir   bool
-	files     []*Add
-	rows      int64
-	committed bool
+	table       *Table
+	id, staging string
+	unstage     func()
+	files       []*Add
+	rows        int64
+	committed   bool // or perhaps so
 }
 
-func (t *Table) newDraft() (*draft, error) {
-	dir, err := t.localPath(".")
+func (t *Table) newDraft(ctx context.Context, first bool) (*draft, error) {
+	dir, err := t.locate(".")
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{table: t, dir: dir, id: strings.ToLower(rand.Text())}
+	d := &draft{table: t, id: newDraftID()}
 	drafts.Store(d.id, nil)
-	_, err = os.Stat(dir)
-	d.madeDir = errors.Is(err, fs.ErrNotExist)
-	for {
-		if err = files.MakeDirs(dir); err != nil {
-			break
-		}
-		// Another first write, which failed, may just have removed the folder.
-		if err = os.Mkdir(d.staging(), 0o777); !errors.Is(err, fs.ErrNotExist) {
-			break
-		}
-	}
-	if err != nil {
-		d.close()
+	if d.staging, d.unstage, err = t.Storage.stage(ctx, dir, d.id, first); err != nil {
+		drafts.Delete(d.id)
 		return nil, err
 	}
 	return d, nil
 }
 
-func (d *draft) staging() string { return filepath.Join(d.dir, stagingPrefix+d.id) }
-
 // close removes all that was not committed. What it cannot remove is left to Vacuum.
-func (d *draft) close() {
+func (d *draft) close(ctx context.Context) {
 	defer drafts.Delete(d.id)
-	_ = os.RemoveAll(d.staging())
+	defer d.unstage()
 	if d.committed {
 		return
 	}
+	var paths []string
 	for _, file := range d.files {
-		_ = d.table.remove(decodePath(file.Path))
+		if path, err := d.table.entry(decodePath(file.Path)); err == nil {
+			paths = append(paths, path)
+		}
 	}
-	if d.madeDir {
-		_ = os.Remove(d.dir) // only if it is empty
-	}
+	_ = d.table.Storage.Remove(context.WithoutCancel(ctx), paths...)
 }
 
 // store writes the rows of a query, whose columns are named by position, as durable data files.
@@ -121,7 +125,7 @@ func (d *draft) store(ctx context.Context, conn *duck.Conn, l fileLayout, query 
 		options += ", FIELD_IDS {" + strings.Join(ids, ", ") + "}"
 	}
 	copies, err := runCopy(ctx, conn, fmt.Sprintf("COPY (SELECT %s FROM (%s)) TO %s (%s)",
-		strings.Join(items, ", "), query, quote.String(filepath.Join(d.staging(), "data")), options))
+		strings.Join(items, ", "), query, quote.String(filepath.Join(d.staging, "data")), options))
 	if err != nil {
 		return err
 	}
@@ -153,12 +157,9 @@ func (d *draft) place(ctx context.Context, staged, name string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	target, err := d.table.localPath(name)
+	target, err := d.table.locate(name)
 	if err != nil {
 		return err
 	}
-	if err := files.Sync(staged); err != nil {
-		return err
-	}
-	return files.Publish(staged, target)
+	return d.table.Storage.place(ctx, staged, target)
 }

@@ -3,5 +3,5 @@
 // make up a version. DuckDB reads and writes the rows.
 //
 // It knows nothing of sessions, frames or table names, and it touches files only
-// through storage.go.
+// through a Storage: the disk, or a bucket.
 package delta

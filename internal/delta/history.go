@@ -16,8 +16,8 @@ type Commit struct {
 
 // History returns the commits that the log still has, newest first.
 func (t *Table) History(ctx context.Context) ([]Commit, error) {
-	names, err := t.list(logDir)
-	if err != nil && !isMissing(err) {
+	names, err := t.logNames(ctx)
+	if err != nil {
 		return nil, err
 	}
 	latest := parseListing(names).latest
@@ -38,7 +38,7 @@ func (t *Table) History(ctx context.Context) ([]Commit, error) {
 }
 
 func (t *Table) describe(ctx context.Context, version int64) (Commit, error) {
-	file, err := t.stat(commitName(version))
+	file, err := t.stat(ctx, commitName(version))
 	if err != nil {
 		return Commit{}, err
 	}
@@ -49,6 +49,6 @@ func (t *Table) describe(ctx context.Context, version int64) (Commit, error) {
 			_ = json.Unmarshal(action.CommitInfo, &info) // it may be any JSON, and the fields that fit are kept
 		}
 	}
-	at := cmp.Or(info.InCommitTimestamp, info.Timestamp, file.ModTime().UnixMilli())
+	at := cmp.Or(info.InCommitTimestamp, info.Timestamp, max(0, file.ModTime().UnixMilli()))
 	return Commit{Version: version, Time: time.UnixMilli(at).UTC(), Operation: info.Operation}, err
 }

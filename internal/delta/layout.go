@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"context"
 	"encoding/json"
 	"regexp"
 	"slices"
@@ -22,12 +23,6 @@ import (
 // and field ids, its types, and which of its timestamps have a zone. The zero layout
 // is that of a file which was not looked at.
 type layout = unique.Handle[string]
-
-// layoutKey names a data file. A table never changes one.
-type layoutKey struct {
-	table, path    string
-	size, modified int64
-}
 
 // maxInspected is the most files whose footers are read only to get a better plan.
 const maxInspected = 256
@@ -58,13 +53,12 @@ func (s *Snapshot) needsLayouts() bool {
 	})
 }
 
-func (s *Snapshot) layoutOf(add *Add, path string) (layout, error) {
-	key := layoutKey{s.ID, path, add.Size, add.ModificationTime}
+func (s *Snapshot) layoutOf(ctx context.Context, add *Add, key dataFile, local string) (layout, error) {
 	found, ok := s.table.tables.layouts.Get(key)
 	if ok {
 		return found, nil
 	}
-	err := s.table.withParquet(decodePath(add.Path), func(reader *file.Reader) error {
+	describe := func(reader *file.Reader) error {
 		stored := reader.MetaData().Schema
 		manifest, err := pqarrow.NewSchemaManifest(stored, nil, &pqarrow.ArrowReadProperties{})
 		if err != nil {
@@ -73,7 +67,11 @@ func (s *Snapshot) layoutOf(add *Add, path string) (layout, error) {
 		text, err := json.Marshal(storedStruct(stored, manifest.Fields))
 		found = unique.Make(string(text))
 		return err
-	})
+	}
+	object, err := Disk.open(ctx, local)
+	if err == nil {
+		err = useParquet(object, describe)
+	}
 	if isMissing(err) {
 		return found, fault.PathNotFound.Errorf("Version %d of %s needs the file %s, which is gone. If VACUUM removed it, read a later version.",
 			s.Version, s.table.name(), fault.Name(decodePath(add.Path)))

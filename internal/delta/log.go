@@ -44,8 +44,8 @@ type Contents struct {
 // load reads a version, or the newest. It goes on from known, an earlier state,
 // where that saves work.
 func (t *Table) load(ctx context.Context, version int64, known *state) (*state, error) {
-	names, err := t.list(logDir)
-	if err != nil && !isMissing(err) {
+	names, err := t.logNames(ctx)
+	if err != nil {
 		return nil, err
 	}
 	listed := parseListing(names)
@@ -89,7 +89,7 @@ func (t *Table) load(ctx context.Context, version int64, known *state) (*state, 
 		if s.version == version {
 			// The stamp comes first: if the table is replaced from here on, it is outdated.
 			s.last = commitName(version)
-			s.stamp, _ = t.stamp(s.last) // the read reports the same failure
+			s.stamp, _ = t.stamp(ctx, s.last) // the read reports the same failure
 		}
 		actions, err := t.readCommit(ctx, s.version)
 		switch {
@@ -143,7 +143,7 @@ func (t *Table) readJSON(ctx context.Context, name string) ([]Action, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	text, err := t.read(name)
+	text, err := t.read(ctx, name)
 	if err != nil {
 		return nil, err
 	}

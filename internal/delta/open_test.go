@@ -26,7 +26,7 @@ func appendedTo(b testing.TB, commits int) delta.Location {
 			require.NoError(b, err)
 			snapshot, err := delta.NewTables().At(confined(dir)).Snapshot(b.Context(), conn, nil)
 			require.NoError(b, err)
-			require.NoError(b, snapshot.WriteChecksum())
+			require.NoError(b, snapshot.WriteChecksum(b.Context()))
 			continue
 		}
 		logCommit(b, dir, version, delta.Action{Add: &delta.Add{

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"regexp"
@@ -23,8 +24,9 @@ type fileGroup struct {
 // Scan returns a SELECT of the snapshot's rows with exactly these columns, which
 // may be those of an older version. They are matched by name and named by position.
 // One that is gone, or cannot hold its values any more, fails a query that uses it.
-func (s *Snapshot) Scan(columns []types.Column) (string, error) {
-	groups, err := s.groupFiles()
+// The SELECT can run until the table is released.
+func (s *Snapshot) Scan(ctx context.Context, columns []types.Column) (string, error) {
+	groups, err := s.groupFiles(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -33,7 +35,7 @@ func (s *Snapshot) Scan(columns []types.Column) (string, error) {
 	}
 	selects := make([]string, len(groups))
 	for i, group := range groups {
-		if selects[i], err = s.scanGroup(columns, group); err != nil {
+		if selects[i], err = s.scanGroup(ctx, columns, group); err != nil {
 			return "", err
 		}
 	}
@@ -43,26 +45,39 @@ func (s *Snapshot) Scan(columns []types.Column) (string, error) {
 	return "SELECT * FROM (" + strings.Join(selects, " UNION ALL ") + ")", nil
 }
 
-func (s *Snapshot) groupFiles() ([]*fileGroup, error) {
+func (s *Snapshot) groupFiles(ctx context.Context) ([]*fileGroup, error) {
 	contents, err := s.Contents()
 	if err != nil {
 		return nil, err
 	}
+	wanted := make([]dataFile, len(contents.Files))
+	for i, add := range contents.Files {
+		path, err := s.table.locate(decodePath(add.Path))
+		if err != nil {
+			return nil, err
+		}
+		wanted[i] = dataFile{s.ID, path, add.Size, add.ModificationTime}
+	}
+	local, release, err := s.table.Storage.fetch(ctx, wanted)
+	if isMissing(err) {
+		return nil, fault.PathNotFound.Errorf("Version %d of %s needs a file that is gone. If VACUUM removed it, read a later version.", s.Version, s.table.name())
+	} else if err != nil {
+		return nil, err
+	}
+	s.table.releases = append(s.table.releases, release)
+
 	type kind struct {
 		layout    layout
 		hasVector bool
 	}
 	var groups []*fileGroup
 	byKind, needsLayouts := map[kind]*fileGroup{}, s.needsLayouts()
-	for _, add := range contents.Files {
-		path, err := s.table.localPath(decodePath(add.Path))
-		if err != nil {
-			return nil, err
-		}
+	for i, add := range contents.Files {
+		path := local[i]
 		k := kind{hasVector: add.DeletionVector != nil}
 		if needsLayouts || len(contents.Files) <= maxInspected {
 			// A layout that only serves speed may be missing: the query reports a bad file.
-			if k.layout, err = s.layoutOf(add, path); err != nil && needsLayouts {
+			if k.layout, err = s.layoutOf(ctx, add, wanted[i], path); err != nil && needsLayouts {
 				return nil, err
 			}
 		}
@@ -76,7 +91,7 @@ func (s *Snapshot) groupFiles() ([]*fileGroup, error) {
 	return groups, nil
 }
 
-func (s *Snapshot) scanGroup(columns []types.Column, group *fileGroup) (string, error) {
+func (s *Snapshot) scanGroup(ctx context.Context, columns []types.Column, group *fileGroup) (string, error) {
 	var stored DataType
 	if group.layout == (layout{}) {
 		for _, field := range s.Fields {
@@ -124,7 +139,7 @@ func (s *Snapshot) scanGroup(columns []types.Column, group *fileGroup) (string, 
 	if group.adds[0].DeletionVector == nil {
 		return sql, nil
 	}
-	join, err := s.table.withoutDeleted(group.adds)
+	join, err := s.table.withoutDeleted(ctx, group.adds)
 	return sql + join, err
 }
 

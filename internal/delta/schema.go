@@ -110,14 +110,6 @@ var primitives = map[string]types.Kind{
 	"date": types.Date, "timestamp": types.TimestampTZ, "timestamp_ntz": types.Timestamp,
 }
 
-// storedAs has, for types that Delta lacks, the one that holds their values.
-var storedAs = map[types.Kind]string{
-	types.UTinyInt: "short", types.USmallInt: "integer", types.UInteger: "long",
-	types.UBigInt: "decimal(20,0)", types.HugeInt: "decimal(38,0)", types.UHugeInt: "decimal(38,0)",
-	types.Null: "string", types.JSON: "string", types.UUID: "string", types.Enum: "string",
-	types.TimestampS: "timestamp_ntz", types.TimestampMS: "timestamp_ntz",
-}
-
 // ColumnsOf returns the columns that a table with these fields is read as.
 func ColumnsOf(fields []Field) ([]types.Column, error) {
 	columns := make([]types.Column, len(fields))
@@ -191,6 +183,8 @@ func dataTypeOf(t types.Type) (DataType, bool) {
 			return DataType{Name: name}, true
 		}
 	}
-	name, ok := storedAs[t.Kind]
-	return DataType{Name: name}, ok
+	if standIn, ok := standIns[t.Kind]; ok {
+		return dataTypeOf(standIn)
+	}
+	return DataType{}, false
 }

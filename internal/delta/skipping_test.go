@@ -76,7 +76,7 @@ func TestSkippingKeepsEveryFileThatCouldMatch(t *testing.T) {
 		require.NoError(t, err)
 		var results [2][][]string
 		for i, snapshot := range []*delta.Snapshot{whole, part} {
-			scan, err := snapshot.Scan(whole.Columns)
+			scan, err := snapshot.Scan(t.Context(), whole.Columns)
 			require.NoError(t, err)
 			results[i], err = conn.Strings(t.Context(), over(scan))
 			require.NoError(t, err, query)

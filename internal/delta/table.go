@@ -22,10 +22,11 @@ const (
 // Tables remembers the versions that were read last. It is safe for concurrent use.
 type Tables struct {
 	cache   *lru.Cache[cacheKey, cached]
-	layouts *lru.Cache[layoutKey, layout]
+	layouts *lru.Cache[dataFile, layout]
 }
 
 type cacheKey struct {
+	storage Storage
 	dir     string
 	version int64 // or newest
 }
@@ -41,27 +42,46 @@ type cached struct {
 // NewTables returns an empty cache.
 func NewTables() *Tables {
 	cache, _ := lru.New[cacheKey, cached](cachedVersions) // fails only for a size below 1
-	layouts, _ := lru.New[layoutKey, layout](cachedLayouts)
+	layouts, _ := lru.New[dataFile, layout](cachedLayouts)
 	return &Tables{cache, layouts}
 }
 
 // Location is where a table is, and what its reader may see.
 type Location struct {
-	Dir   string // on the server
-	Label string // the client's name for the table
-	// Resolve checks a server path and resolves its links. Every file goes through
+	Storage Storage // nil means Disk
+	Dir     string  // in the storage
+	Label   string  // the client's name for the table
+	// Resolve checks a path in the storage and resolves its links. Every file goes through
 	// it, so that nothing in a log leads outside what the client may read.
-	Resolve func(serverPath string) (string, error)
+	// Nil confines the table to Dir.
+	Resolve func(path string) (string, error)
 }
 
-// Table is a place that holds a table, or may come to.
+// Table is a place that holds a table, or may come to. It serves one goroutine.
 type Table struct {
 	Location
-	tables *Tables
+	tables   *Tables
+	releases []func()
 }
 
 // At returns the table at a location. It looks at no file.
-func (ts *Tables) At(location Location) *Table { return &Table{location, ts} }
+func (ts *Tables) At(location Location) *Table {
+	if location.Storage == nil {
+		location.Storage = Disk
+	}
+	return &Table{Location: location, tables: ts}
+}
+
+// Release lets go of the working copies that the table's scans read.
+func (t *Table) Release() {
+	for _, release := range t.releases {
+		release()
+	}
+	t.releases = nil
+}
+
+// Exists reports whether the place holds a table.
+func (t *Table) Exists(ctx context.Context) (bool, error) { return Exists(ctx, t.Storage, t.Dir) }
 
 func (t *Table) name() string { return fault.Name(t.Label) }
 
@@ -71,34 +91,34 @@ func (t *Table) damaged(format string, args ...any) error {
 
 // Snapshot returns a version of the table, or with nil the one that is now the latest.
 func (t *Table) Snapshot(ctx context.Context, _ *duck.Conn, version *int64) (*Snapshot, error) {
-	key := cacheKey{t.Dir, newest}
+	key := cacheKey{t.Storage, t.Dir, newest}
 	if version != nil {
 		if key.version = *version; *version < 0 {
 			return nil, fault.InvalidPlan.Errorf("The table %s has no version %d. Versions count from 0.", t.name(), *version)
 		}
 	}
-	log, err := t.stat(logDir)
+	logTime, err := onFile(ctx, t, logDir, t.Storage.logTime)
 	if isMissing(err) {
 		return nil, ErrNoTable
 	} else if err != nil {
 		return nil, err
 	}
 	known, ok := t.tables.cache.Get(key)
-	if ok && !t.stillHas(known.state) {
+	if ok && !t.stillHas(ctx, known.state) {
 		known, ok = cached{}, false
 	}
 	if !ok && version == nil {
-		if known = (cached{t.glance(ctx), log.ModTime()}); known.state != nil {
+		if known = (cached{t.glance(ctx), logTime}); known.state != nil {
 			t.tables.cache.Add(key, known)
 			return t.snapshotOf(known.state)
 		}
 	}
-	if !ok || version == nil && t.mayHaveGrown(known, log.ModTime()) {
+	if !ok || version == nil && t.mayHaveGrown(ctx, known, logTime) {
 		state, err := t.load(ctx, key.version, known.state)
 		if err != nil {
 			return nil, err
 		}
-		known = cached{state, log.ModTime()}
+		known = cached{state, logTime}
 		t.tables.cache.Add(key, known)
 	}
 	return t.snapshotOf(known.state)
@@ -106,15 +126,15 @@ func (t *Table) Snapshot(ctx context.Context, _ *duck.Conn, version *int64) (*Sn
 
 // stillHas reports whether a state is of this table, and not of one that was
 // here before it.
-func (t *Table) stillHas(s *state) bool {
-	stamp, err := t.stamp(s.last)
+func (t *Table) stillHas(ctx context.Context, s *state) bool {
+	stamp, err := t.stamp(ctx, s.last)
 	return err == nil && stamp == s.stamp
 }
 
 // mayHaveGrown looks for the next commit as well as at the folder's time, which
 // two changes in quick succession can share.
-func (t *Table) mayHaveGrown(known cached, logTime time.Time) bool {
-	_, err := t.stat(commitName(known.state.version + 1))
+func (t *Table) mayHaveGrown(ctx context.Context, known cached, logTime time.Time) bool {
+	_, err := t.stat(ctx, commitName(known.state.version+1))
 	return !isMissing(err) || !logTime.Equal(known.logTime)
 }
 

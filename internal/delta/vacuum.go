@@ -3,8 +3,6 @@ package delta
 import (
 	"context"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -38,7 +36,7 @@ func (t *Table) Vacuum(ctx context.Context, conn *duck.Conn, retain time.Duratio
 		if needed[path] {
 			continue
 		}
-		if err := os.RemoveAll(path); err != nil {
+		if err := t.Storage.RemoveAll(ctx, path); err != nil {
 			return deleted, err
 		}
 		deleted++
@@ -48,32 +46,31 @@ func (t *Table) Vacuum(ctx context.Context, conn *duck.Conn, retain time.Duratio
 
 // writtenBefore lists the Parquet files and the staging folders that are older than cutoff.
 func (t *Table) writtenBefore(ctx context.Context, cutoff time.Time) (paths []string, err error) {
-	root, err := t.localPath(".")
+	root, err := t.locate(".")
 	if err != nil {
 		return nil, err
 	}
-	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
-		if isMissing(err) || err == nil && path == root {
-			return nil
-		} else if err != nil {
-			return err
-		}
+	err = Walk(ctx, t.Storage, root, func(path string, entry fs.DirEntry) (bool, error) {
 		name := entry.Name()
 		isPartition := entry.IsDir() && strings.Contains(name, "=")
 		hidden := !isPartition && (name[0] == '_' || name[0] == '.')
 		if entry.Type().IsRegular() && !hidden && strings.HasSuffix(name, ".parquet") || !isPartition && strings.HasPrefix(name, stagingPrefix) {
-			if info, err := entry.Info(); err == nil && !info.ModTime().After(cutoff) {
+			if info, err := entry.Info(); err == nil && !info.ModTime().IsZero() && !info.ModTime().After(cutoff) {
 				paths = append(paths, path)
 			}
 		}
-		if entry.IsDir() {
-			if _, denied := t.Resolve(path); hidden || denied != nil || Exists(path) {
-				return fs.SkipDir
-			}
+		if !entry.IsDir() || hidden || !t.mayReach(path) {
+			return false, nil
 		}
-		return ctx.Err()
+		isAnother, err := Exists(ctx, t.Storage, path)
+		return !isAnother, err
 	})
 	return paths, err
+}
+
+func (t *Table) mayReach(path string) bool {
+	_, err := t.locate(path)
+	return err == nil
 }
 
 // neededSince returns the paths of the files that the table has now, or had at some time after cutoff.
@@ -100,7 +97,7 @@ func (t *Table) neededSince(ctx context.Context, conn *duck.Conn, cutoff time.Ti
 	}
 	needed := make(map[string]bool, len(uris))
 	for _, uri := range uris {
-		path, err := t.localPath(decodePath(uri))
+		path, err := t.locate(decodePath(uri))
 		if err != nil {
 			return nil, err
 		}

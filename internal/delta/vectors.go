@@ -2,6 +2,7 @@ package delta
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -26,11 +27,11 @@ var errBadVector = errors.New("delta: not a deletion vector")
 // withoutDeleted returns the join that drops the deleted rows from a read_parquet
 // of these files. It lists them as words of 64 bits, so that its size suits both a
 // few rows in large files and most rows of them.
-func (t *Table) withoutDeleted(adds []*Add) (string, error) {
+func (t *Table) withoutDeleted(ctx context.Context, adds []*Add) (string, error) {
 	var fileIndexes, words, masks []byte
 	count := 0
 	for i, add := range adds {
-		deleted, err := t.readVector(add.DeletionVector)
+		deleted, err := t.readVector(ctx, add.DeletionVector)
 		if e, ok := errors.AsType[*fault.Error](err); ok && !isMissing(err) {
 			return "", e
 		} else if err != nil {
@@ -76,8 +77,8 @@ func (v *DeletionVector) fileName() (string, error) {
 	return "", errBadVector
 }
 
-func (t *Table) readVector(v *DeletionVector) (*roaring64.Bitmap, error) {
-	data, err := t.vectorBytes(v)
+func (t *Table) readVector(ctx context.Context, v *DeletionVector) (*roaring64.Bitmap, error) {
+	data, err := t.vectorBytes(ctx, v)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +98,7 @@ func (t *Table) readVector(v *DeletionVector) (*roaring64.Bitmap, error) {
 	})
 }
 
-func (t *Table) vectorBytes(v *DeletionVector) ([]byte, error) {
+func (t *Table) vectorBytes(ctx context.Context, v *DeletionVector) ([]byte, error) {
 	name, err := v.fileName()
 	if err != nil {
 		return nil, err
@@ -105,7 +106,7 @@ func (t *Table) vectorBytes(v *DeletionVector) ([]byte, error) {
 	if name == "" {
 		return decodeZ85(v.PathOrInlineDv)
 	}
-	file, err := t.open(name)
+	file, err := t.open(ctx, name)
 	if err != nil {
 		return nil, err
 	}

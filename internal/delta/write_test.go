@@ -101,7 +101,7 @@ func (w *writer) now() *Snapshot {
 func (w *writer) has(query string) {
 	w.t.Helper()
 	snapshot := w.now()
-	scan, err := snapshot.Scan(snapshot.Columns)
+	scan, err := snapshot.Scan(w.t.Context(), snapshot.Columns)
 	require.NoError(w.t, err)
 	rows := func(query string) [][]string {
 		rows, err := w.conn.Strings(w.t.Context(), "SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '<null>') FROM ("+query+")")
@@ -234,7 +234,7 @@ func TestWritersAtOnceLoseNoCommit(t *testing.T) {
 	require.Len(t, history, 17)
 	require.Equal(t, Commit{16, history[0].Time, "WRITE"}, history[0])
 	for version := range int64(11) {
-		require.NoError(t, w.remove(commitName(version)))
+		require.NoError(t, os.Remove(filepath.Join(w.Dir, commitName(version))))
 	}
 	w.has("FROM range(17)") // from the checkpoint
 }
@@ -267,16 +267,16 @@ func TestDeleteRewritesOnlyWhatItTouchesAndVacuumReclaimsIt(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, Written{Version: 1}, written)
 
-	open, err := w.newDraft()
+	open, err := w.newDraft(t.Context(), false)
 	require.NoError(t, err)
-	defer open.close()
+	defer open.close(t.Context())
 	require.NoError(t, os.Mkdir(filepath.Join(w.Dir, stagingPrefix+"crashed"), 0o777))
 	for _, step := range []struct{ retain, deleted int64 }{{1, 0}, {0, 3}, {0, 0}} {
 		deleted, err := w.Vacuum(t.Context(), w.conn, time.Duration(step.retain)*time.Hour)
 		require.NoError(t, err)
 		require.Equal(t, step.deleted, deleted)
 	}
-	require.DirExists(t, open.staging())
+	require.DirExists(t, open.staging)
 	w.has("SELECT range, range // 3 FROM range(4, 9)")
 }
 

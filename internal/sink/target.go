@@ -15,11 +15,7 @@ import (
 
 const deltaLog = "_delta_log"
 
-var (
-	checkpointName = regexp.MustCompile(`^checkpoint-.*\.parquet$`)
-	// deltaPart matches the data files of package delta, and none of this package's.
-	deltaPart = regexp.MustCompile(`^part-\d{5,}-[a-z2-7]{26}\.parquet$`)
-)
+var checkpointName = regexp.MustCompile(`^checkpoint-.*\.parquet$`)
 
 // target is the place of a write.
 type target struct {
@@ -139,7 +135,7 @@ func (t target) checkVacant(ctx context.Context) error {
 			return filepath.SkipAll
 		case isDir && files.Hidden(name) && name != deltaLog:
 			return filepath.SkipDir
-		case isDir && strings.Contains(name, "="), deltaPart.MatchString(name), name[0] == '.':
+		case isDir && strings.Contains(name, "="), name[0] == '.':
 			return nil
 		}
 		if isTable, err := t.has(ctx, filepath.Join(t.path, deltaLog)); isTable || err != nil {

@@ -122,6 +122,9 @@ func TestPasswords(t *testing.T) {
 		requireUser(t, "bo", s.Client.Session(offered[len("Bearer "):]))
 	}
 
+	_, exposed := open(t, s.Addr, stillframe.WithPassword("ann", "right"), grpc.WithAuthority("frames.example"))
+	require.ErrorContains(t, exposed, "without TLS")
+
 	first := must(open(t, s.Addr, stillframe.WithPassword("ann", "right")))
 	var second struct{ Session string }
 	require.NoError(t, s.Client.Session(first.Token()).Do(t.Context(), "openSession", nil, &second))

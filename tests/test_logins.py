@@ -11,6 +11,7 @@ from pyarrow import flight
 
 from harness import ROOT, TIMEOUT, Session, sql
 from stillframe import SparkSession, connect
+from stillframe._login import Login
 from stillframe.errors import StillframeError
 from team import PASSWORD, serve_team
 
@@ -70,8 +71,18 @@ def test_python_names_what_is_wrong(team):
     ]:
         with pytest.raises(StillframeError, match=message):
             connect(team.server.address, **login)
-    with pytest.raises(StillframeError, match="Certificates need"):
+    with pytest.raises(StillframeError, match="needs an address like"):
         connect(team.server.address.replace("+tls", ""), ca=team.ca)
+
+
+def test_python_sends_no_password_across_a_network_without_tls(monkeypatch):
+    monkeypatch.setattr(flight, "connect", lambda url: url)
+    login = Login("ann", PASSWORD)
+    for url in ["grpc://localhost:1", "grpc://127.0.0.1:1", "grpc://[::1]:1", "grpc+tls://frames.example:1"]:
+        assert login.connect(url) == url
+    for url in ["grpc://frames.example:1", "grpc+tcp://127.0.0.1.example:1"]:
+        with pytest.raises(StillframeError, match="needs an address like"):
+            login.connect(url)
 
 
 @pytest.mark.parametrize("user", USERS)

@@ -6,15 +6,19 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"fmt"
+	"net"
+	"net/url"
 	"os"
 
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
 )
 
-// WithPassword is an option of Dial that logs in as a user. Without TLS, the
-// password crosses the network as it is.
+// WithPassword is an option of Dial that logs in as a user. Like WithToken, it
+// needs TLS unless the server is on loopback.
 func WithPassword(user, password string) grpc.DialOption {
 	return grpc.WithPerRPCCredentials(login("Basic " + base64.StdEncoding.EncodeToString([]byte(user+":"+password))))
 }
@@ -28,14 +32,23 @@ func WithToken(token string) grpc.DialOption {
 // login is an authorization header. It is sent only with calls that have no session.
 type login string
 
-func (l login) GetRequestMetadata(ctx context.Context, _ ...string) (map[string]string, error) {
+func (l login) GetRequestMetadata(ctx context.Context, uri ...string) (map[string]string, error) {
 	if headers, _ := metadata.FromOutgoingContext(ctx); len(headers.Get(sessionHeader)) > 0 {
 		return nil, nil
+	}
+	request, _ := credentials.RequestInfoFromContext(ctx)
+	if credentials.CheckSecurityLevel(request.AuthInfo, credentials.PrivacyAndIntegrity) != nil && !isLoopback(uri[0]) {
+		return nil, status.Error(codes.Unauthenticated, "a login would cross the network without TLS: use an address like grpc+tls://host:8815")
 	}
 	return map[string]string{"authorization": string(l)}, nil
 }
 
 func (login) RequireTransportSecurity() bool { return false }
+
+func isLoopback(uri string) bool {
+	address, err := url.Parse(uri)
+	return err == nil && (address.Hostname() == "localhost" || net.ParseIP(address.Hostname()).IsLoopback())
+}
 
 // TLSFiles names PEM files. Each may be left out.
 type TLSFiles struct {

@@ -1,6 +1,7 @@
 """Who a client is, and whom it trusts."""
 
 import base64
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,9 @@ KEYS = {
     "stillframe.clientCert": "client_cert",
     "stillframe.clientKey": "client_key",
 }
+
+# The addresses that a password can be sent to without crossing a network as it is.
+PRIVATE = re.compile(r"grpc\+(tls|unix)://.*|grpc(\+tcp)?://(localhost|127(\.\d+){3}|\[::1\])(:\d+)?/?")
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,8 @@ class Login:
     def connect(self, url: str) -> flight.FlightClient:
         files = {"tls_root_certs": self.ca, "cert_chain": self.client_cert, "private_key": self.client_key}
         given = {keyword: Path(file).read_bytes() for keyword, file in files.items() if file is not None}
-        if given and not url.startswith("grpc+tls://"):
+        if (given and not url.startswith("grpc+tls://")) or (self.headers() and not PRIVATE.fullmatch(url)):
             raise PySparkValueError(
-                "INVALID_CONNECT_URL", f"Certificates need an address like grpc+tls://host:8815, not {url}."
+                "INVALID_CONNECT_URL", f"This login needs an address like grpc+tls://host:8815, not {url}."
             )
         return flight.connect(url, **given)

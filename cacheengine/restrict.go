@@ -2,7 +2,6 @@ package cacheengine
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"slices"
 	"strings"
@@ -72,26 +71,26 @@ func (o *openTables) scan(ctx context.Context, conn *duck.Conn, table lineage.Ta
 	if now, then := types.Names(latest.Columns), types.Names(snapshot.Columns); len(then) > len(now) || !slices.Equal(now[:len(then)], then) {
 		return "", misfit(errors.New("the version has other columns than the latest"))
 	}
-	raw, err := snapshot.Scan(ctx, slices.Concat(columns, snapshot.Columns))
+	raw, err := snapshot.Scan(ctx, snapshot.Columns)
 	if err != nil {
 		return "", err
 	}
-	sql, err := o.restricted(ctx, conn, restriction, raw, columns, snapshot.Columns)
+	sql, err := o.restricted(ctx, conn, restriction, raw, snapshot.Columns)
 	if err == nil {
 		_, err = conn.Describe(ctx, sql)
 	}
 	if err != nil {
 		return "", misfit(err)
 	}
-	return sql, nil
+	return snapshot.ScanOver(columns, sql), nil
 }
 
-// restricted wraps raw, which has the frame's columns and then all of the table's.
+// restricted wraps raw, which has all of the table's columns.
 //
 // Two things keep the user's expressions off what is hidden, in whatever order
 // DuckDB evaluates. No filter can move below a LIMIT. And each column is itself
 // NULL in a hidden row, so that even one that did would have nothing to reveal.
-func (o *openTables) restricted(ctx context.Context, conn *duck.Conn, restriction policy.Restriction, raw string, columns, all []types.Column) (string, error) {
+func (o *openTables) restricted(ctx context.Context, conn *duck.Conn, restriction policy.Restriction, raw string, columns []types.Column) (string, error) {
 	conditions := []string{"true"}
 	for _, text := range restriction.Keep {
 		sql, err := policyExpression(ctx, conn, text, o.access.User)
@@ -103,10 +102,9 @@ func (o *openTables) restricted(ctx context.Context, conn *duck.Conn, restrictio
 	}
 	keep := strings.Join(conditions, " AND ")
 
-	prefix := "h" + rand.Text() // unlike any column of the table
 	names, items := make([]string, len(columns)), make([]string, len(columns))
 	for i, column := range columns {
-		names[i] = prefix + quote.Column(i)
+		names[i] = quote.Ident(column.Name)
 		value := names[i]
 		if text, masked := restriction.Masks[strings.ToLower(column.Name)]; masked {
 			sql, err := policyExpression(ctx, conn, text, o.access.User)
@@ -121,11 +119,8 @@ func (o *openTables) restricted(ctx context.Context, conn *duck.Conn, restrictio
 			items[i] = "CASE WHEN " + keep + " THEN " + value + " END AS " + quote.Column(i)
 		}
 	}
-	for _, column := range all {
-		names = append(names, quote.Ident(column.Name))
-	}
 	for masked := range restriction.Masks {
-		if !slices.ContainsFunc(all, func(c types.Column) bool { return strings.ToLower(c.Name) == masked }) {
+		if !slices.ContainsFunc(columns, func(c types.Column) bool { return strings.ToLower(c.Name) == masked }) {
 			return "", errors.New("there is no column " + masked + " to mask")
 		}
 	}

@@ -74,9 +74,13 @@ func (s *snapshots) sweep(ctx context.Context, live []*lineage.Snapshot) error {
 func (s *snapshots) create(ctx context.Context, owner policy.Access, public string, write func(ctx context.Context, path string) (rows int64, err error)) (_ *lineage.Snapshot, err error) {
 	snapshot := &lineage.Snapshot{File: strings.ToLower(rand.Text()) + ".parquet", Owner: owner.User}
 	path := filepath.Join(s.drafts, snapshot.File)
+	var charged int64 // as the file grows, so that files which are made at once share the limit
 	defer func() {
 		if err != nil {
 			_ = os.Remove(path) // or else the next start does
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.used[owner.User] -= charged
 		}
 	}()
 	withinLimit := func() error {
@@ -91,11 +95,13 @@ func (s *snapshots) create(ctx context.Context, owner policy.Access, public stri
 			return s.vault.cache.ErrFull()
 		}
 		s.mu.Lock()
-		used := s.used[owner.User]
-		s.mu.Unlock()
-		if limit := owner.Limits().SnapshotBytes; limit != 0 && used+size > int64(limit) {
+		defer s.mu.Unlock()
+		size = max(size, charged) // a later look at the file may have come first
+		used := s.used[owner.User] - charged + size
+		if limit := owner.Limits().SnapshotBytes; limit != 0 && used > int64(limit) {
 			return fault.LimitExceeded.Errorf("Your snapshots and uploads would take more than each user's limit of %s. Unpersist those that you no longer need.", limit)
 		}
+		s.used[owner.User], charged = used, size
 		return nil
 	}
 	if err := while(ctx, func() error { return cmp.Or(s.checkRoom(), withinLimit()) }, func(ctx context.Context) (err error) {
@@ -136,6 +142,7 @@ func (s *snapshots) create(ctx context.Context, owner policy.Access, public stri
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.files[snapshot.File] = &file{refs: 1, verified: info.ModTime()}
+	s.used[owner.User] -= charged
 	s.charge(snapshot, 1)
 	return snapshot, nil
 }

@@ -73,6 +73,12 @@ func escape(part string) string {
 	return folder.String()
 }
 
+// unescape returns the part of a name that a folder stands for, if any.
+func unescape(folder string) (string, bool) {
+	part, err := url.PathUnescape(folder)
+	return part, err == nil && escape(strings.ToLower(part)) == folder
+}
+
 // Catalog is one warehouse.
 type Catalog struct {
 	life    context.Context // of the calls that take no context
@@ -136,7 +142,7 @@ func (c *Catalog) List(parent Name) ([]Name, error) {
 	var group errgroup.Group
 	group.SetLimit(concurrentLookups)
 	for i, entry := range entries {
-		if part, badName := url.PathUnescape(entry.Name()); badName == nil && escape(strings.ToLower(part)) == entry.Name() {
+		if part, ok := unescape(entry.Name()); ok {
 			group.Go(func() error {
 				name := append(slices.Clip(parent), part)
 				exists, err := c.Exists(name)

@@ -148,9 +148,12 @@ func (c *Catalog) sweep(dir string, level int) error {
 		return err
 	}
 	var group errgroup.Group
-	group.SetLimit(concurrentLookups)
+	if group.SetLimit(1); level == 2 {
+		group.SetLimit(concurrentLookups)
+	}
 	for _, entry := range entries {
 		path := filepath.Join(dir, entry.Name())
+		_, isOurs := unescape(entry.Name()) // unlike lost+found, which may be unreadable
 		switch buried := strings.HasPrefix(entry.Name(), delta.GravePrefix); {
 		case buried && level == 3: // a log
 			if replaced, err := delta.Exists(c.life, c.storage, dir); err != nil {
@@ -161,7 +164,7 @@ func (c *Catalog) sweep(dir string, level int) error {
 			err = errors.Join(err, c.storage.RemoveAll(c.life, path))
 		case buried:
 			err = errors.Join(err, c.storage.RemoveAll(c.life, path))
-		case level < 3 && entry.IsDir():
+		case level < 3 && entry.IsDir() && isOurs:
 			group.Go(func() error { return c.sweep(path, level+1) })
 		}
 	}

@@ -77,6 +77,8 @@ type Engine struct {
 	offers    offers
 	globals   globalViews
 
+	mountedTables sync.Map // the delta.Storage of each mount in a bucket, by its *store.Store
+
 	workingCopies *store.Cache
 	home          home
 

@@ -13,7 +13,7 @@ import (
 // openFiles opens the folders that clients see.
 func (e *Engine) openFiles(data string) (err error) {
 	layout := files.Layout{Files: e.config.Files, Mounts: e.config.Mounts, Copies: e.workingCopies}
-	layout.Private = slices.Concat(e.privateStorage(), e.config.warehouseFolders(), e.config.Secrets, []string{data, e.config.PolicyFile, e.config.Storage.Snapshots})
+	layout.Private = slices.Concat(e.privateStorage(), e.config.Secrets, []string{data, e.config.PolicyFile, e.config.Storage.Snapshots, e.config.Warehouse})
 	if e.tree, err = files.NewTree(layout); err != nil {
 		return err
 	}

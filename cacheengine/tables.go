@@ -3,7 +3,6 @@ package cacheengine
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -39,27 +38,34 @@ func (s *Session) locate(name []string) (table lineage.Table, err error) {
 	return table, err
 }
 
-// deltaTable returns the place of a table, which need not exist.
-func (s *Session) deltaTable(table lineage.Table) (_ *delta.Table, dir string, err error) {
+// deltaTable returns the place of a table, which need not exist, and a key that
+// no other place has, in whatever storage.
+func (s *Session) deltaTable(table lineage.Table) (_ *delta.Table, key string, err error) {
 	e := s.engine
 	if table.Name != nil {
 		location := e.catalog.Location(table.Name)
-		return e.tables.At(location), location.Dir, nil
+		return e.tables.At(location), "warehouse:" + location.Dir, nil
 	}
 	folder, name, err := s.root().Folder(table.Path, false)
 	if err != nil {
 		return nil, "", err
 	}
-	if dir, err = folder.Resolve(name); err != nil {
+	location := delta.Location{Label: table.String()}
+	if bucket := folder.Bucket(); bucket != nil {
+		storage, _ := e.mountedTables.LoadOrStore(bucket, delta.InBucket(bucket, e.workingCopies, e.stagingDir()))
+		location.Storage, location.Dir = storage.(delta.Storage), "/"+folder.Key(name)
+		return e.tables.At(location), "bucket:" + name, nil
+	}
+	if location.Dir, err = folder.Resolve(name); err != nil {
 		return nil, "", err
 	}
-	return e.tables.At(delta.Location{Dir: dir, Label: table.String(), Resolve: func(file string) (string, error) {
-		relative, err := filepath.Rel(folder.Dir(), file)
-		if err != nil || !filepath.IsLocal(relative) {
+	location.Resolve = func(file string) (string, error) {
+		if !files.Within(file, folder.Dir()) {
 			return "", fault.PermissionDenied.Errorf("The log of %s names a file outside the places that it may read.", fault.Name(table.String()))
 		}
-		return folder.Resolve(folder.Name(folder.Dir() + "/" + relative))
-	}}), dir, nil
+		return folder.Resolve(folder.Name(file))
+	}
+	return e.tables.At(location), location.Dir, nil
 }
 
 func tableNotFound(name string) error {
@@ -165,11 +171,11 @@ func (b binder) deltaRead(paths []string, options map[string]string) (*lineage.F
 }
 
 func (s *Session) isDeltaPath(path string) bool {
-	dir, err := s.root().Resolve(path, false)
+	place, _, err := s.deltaTable(lineage.Table{Path: path})
 	if err != nil {
 		return false
 	}
-	exists, _ := delta.Exists(s.engine.life, delta.Disk, dir) // the read reports a failure
+	exists, _ := place.Exists(s.engine.life) // the read reports a failure
 	return exists
 }
 
@@ -195,14 +201,14 @@ func (s *Session) changeTable(ctx context.Context, name []string, change func(co
 }
 
 // writing runs write on a table's place, which cannot be dropped meanwhile.
-func (s *Session) writing(ctx context.Context, table lineage.Table, write func(place *delta.Table, dir string) error) error {
-	place, dir, err := s.deltaTable(table)
+func (s *Session) writing(ctx context.Context, table lineage.Table, write func(place *delta.Table, key string) error) error {
+	place, key, err := s.deltaTable(table)
 	if err != nil {
 		return err
 	}
 	defer place.Release()
 	if table.Name == nil {
-		return explainMissing(table, write(place, dir))
+		return explainMissing(table, write(place, key))
 	}
-	return explainMissing(table, s.engine.catalog.Write(ctx, table.Name, func() error { return write(place, dir) }))
+	return explainMissing(table, s.engine.catalog.Write(ctx, table.Name, func() error { return write(place, key) }))
 }

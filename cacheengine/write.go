@@ -127,8 +127,8 @@ func (s *Session) writeTable(ctx context.Context, name []string, frame *lineage.
 	var written delta.Written
 	err = s.export(ctx, frame, table.String(), progress, func(ctx context.Context, r *run, conn *duck.Conn, query string) error {
 		w.Query, w.Columns = query, frame.Columns
-		return s.writing(ctx, table, func(place *delta.Table, dir string) error {
-			w.Read = r.tables.snapshots[dir] // so that an overwrite cannot lose rows that came after it read the table
+		return s.writing(ctx, table, func(place *delta.Table, key string) error {
+			w.Read = r.tables.snapshots[key] // so that an overwrite cannot lose rows that came after it read the table
 			exists, err := place.Exists(ctx)
 			switch {
 			case exists || err != nil:

@@ -39,7 +39,7 @@ func overlap(a, b *url.URL) bool {
 		}
 	}
 	one, other := path.Join("/", a.Path), path.Join("/", b.Path)
-	return a.Scheme != "mem" && a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host) && (Within(one, other) || Within(other, one))
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host) && (Within(one, other) || Within(other, one))
 }
 
 // openBucket opens a mount, unless it shares objects with one of the taken locations.

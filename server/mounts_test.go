@@ -245,7 +245,7 @@ func testObjectMount(t *testing.T, location string) {
 	require.NoError(t, err)
 	assert.WithinDuration(t, time.Now(), modified, time.Minute)
 	do(t, owner, "deleteCheckpoint", body{"path": path})
-	s.RequireClass(t, "SNAPSHOT_LOST", owner.Err(checkpoint.Plan()))
+	s.RequireClass(t, "CACHE_SNAPSHOT_LOST", owner.Err(checkpoint.Plan()))
 
 	run, batch := firstBatchAt(t, s.Server, owner, "/mnt/lake/d", "/mnt/lake/position")
 	do(t, owner, "commitBatch", body{"stream": run, "batchId": batch["batchId"]})

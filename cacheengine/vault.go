@@ -3,6 +3,7 @@ package cacheengine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -37,14 +38,11 @@ func (e *Engine) openSnapshots(dir string, key *store.DataKey) error {
 		return err
 	}
 	location := e.config.Storage.Snapshots
-	objects, err := store.Open(e.life, cmp.Or(location, dir))
+	objects, err := e.openSnapshotStore(dir)
 	if err != nil {
 		return fmt.Errorf("--snapshots: %w", err)
 	}
 	e.closers = append(e.closers, objects.Close)
-	if location != "" {
-		objects = objects.Sub(e.home.ID)
-	}
 	e.snapshots.objects = objects
 	if location == "" && key == nil {
 		e.closers = append(e.closers, func() error { e.snapshots.wait(); return nil })
@@ -61,6 +59,25 @@ func (e *Engine) openSnapshots(dir string, key *store.DataKey) error {
 		return nil
 	})
 	return os.MkdirAll(e.snapshots.drafts, 0o700)
+}
+
+// openSnapshotStore opens the part of --snapshots that is this server's, or else dir.
+func (e *Engine) openSnapshotStore(dir string) (*store.Store, error) {
+	if location := e.config.Storage.Snapshots; location != "" {
+		shared, err := store.Open(e.life, location)
+		if err != nil {
+			return nil, err
+		}
+		own := shared.Sub(e.home.ID)
+		if dir = own.Dir(); dir == "" {
+			return own, nil
+		}
+		// A folder is as private as the data folder, and stays when it is empty.
+		if err := errors.Join(shared.Close(), os.MkdirAll(dir, 0o700)); err != nil {
+			return nil, err
+		}
+	}
+	return store.Open(e.life, dir)
 }
 
 // sweepSnapshots deletes the snapshots that are not live. It refuses a new

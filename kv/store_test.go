@@ -10,9 +10,15 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestRecordsOutliveTheStore(t *testing.T) {
+func TestRecordsOutliveTheStore(t *testing.T) { testReopening(t, nil) }
+
+func TestEncryptedRecordsOutliveTheStore(t *testing.T) {
+	testReopening(t, []byte(strings.Repeat("k", 32)))
+}
+
+func testReopening(t *testing.T, secret []byte) {
 	dir, notes := t.TempDir(), Table[string]("notes")
-	store, err := Open(dir, nil)
+	store, err := Open(dir, secret)
 	require.NoError(t, err)
 	// More than one of Badger's transactions holds, and one record for its value log.
 	want := map[string]string{"a/huge": strings.Repeat("x", 20<<20)}
@@ -30,7 +36,7 @@ func TestRecordsOutliveTheStore(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "00099.mem"), nil, 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "000099.vlog"), nil, 0o600))
 
-	store, err = Open(dir, nil)
+	store, err = Open(dir, secret)
 	require.NoError(t, err)
 	got := map[string]string{}
 	require.NoError(t, notes.Scan(store, "a/", func(key, note string) error { got[key] = note; return nil }))

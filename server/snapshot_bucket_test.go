@@ -99,6 +99,17 @@ func testSnapshotLife(t *testing.T, location string, options ...servertest.Optio
 
 func TestSnapshotsInAnotherFolder(t *testing.T) { testSnapshotLife(t, t.TempDir()) }
 
+func TestSnapshotsInAnotherFolderArePrivate(t *testing.T) {
+	s := servertest.Start(t, func(c *server.Config) { c.Snapshots = filepath.Join(c.Files, "snapshots") })
+	session := s.Open()
+	session.MustCache(one)
+	key := objectKeys(t, openStore(t, s.Config.Snapshots))[0]
+	info, err := os.Stat(filepath.Join(s.Config.Snapshots, path.Dir(key)))
+	require.NoError(t, err)
+	require.Equal(t, os.FileMode(0o700), info.Mode().Perm())
+	require.Error(t, session.Err(sql("SELECT * FROM read_parquet('/snapshots/"+key+"')")))
+}
+
 func TestSnapshotsInABucket(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, bucket *storetest.Server) { testSnapshotLife(t, bucket.URL()) })
 }
@@ -113,6 +124,7 @@ func TestBucketGoesAwayInMidCache(t *testing.T) {
 		var armed, away atomic.Bool
 		address := regexp.MustCompile(`127\.0\.0\.1:\d+`).FindString(location)
 		forward := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address})
+		forward.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
 		relay := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Method == http.MethodPut && armed.Swap(false) {
 				forward.ServeHTTP(httptest.NewRecorder(), r)

@@ -8,8 +8,10 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"net"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -228,6 +230,17 @@ func TestContractInBucket(t *testing.T) {
 		}
 		calls.Wait()
 	})
+}
+
+func TestSilentBucketIsGivenUp(t *testing.T) {
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer silent.Close()
+	url := regexp.MustCompile(`127\.0\.0\.1:\d+`).ReplaceAllString(storetest.Azure(t).URL(), silent.Addr().String())
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	_, err = open(t, url).Read(ctx, "k")
+	require.ErrorIs(t, err, store.ErrUnavailable)
 }
 
 func TestSweepClearsWhatACrashedWriterLeft(t *testing.T) {

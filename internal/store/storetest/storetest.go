@@ -60,6 +60,8 @@ func S3(t testing.TB) *Server {
 		"-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock")
 	for i, part := range []string{"s3", "master", "volume", "filer"} {
 		s.command = append(s.command, fmt.Sprintf("-%s.port=%d", part, ports[2*i]), fmt.Sprintf("-%s.port.grpc=%d", part, ports[2*i+1]))
+		// SeaweedFS makes these unasked, and cannot remove them when it is killed.
+		t.Cleanup(func() { _ = os.Remove(fmt.Sprintf("/tmp/seaweedfs-%s-grpc-%d.sock", part, ports[2*i+1])) })
 	}
 	s.Start()
 	return s

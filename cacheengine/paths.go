@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/files"
 	"github.com/stillframe-dev/stillframe/internal/policy"
 	"github.com/stillframe-dev/stillframe/internal/sink"
@@ -29,7 +30,21 @@ func (e *Engine) root(access policy.Access) *files.Root {
 }
 
 // root returns the paths as the session's user sees them now.
-func (s *Session) root() *files.Root { return s.engine.root(s.access()) }
+func (s *Session) root() *files.Root { return s.rootUnder(s.access()) }
+
+// rootUnder is Engine.root, with the refusals in the audit log.
+func (s *Session) rootUnder(access policy.Access) *files.Root {
+	return s.engine.tree.Root(access.User, func(mount string, write bool) bool {
+		may, verb := access.MayUse("mount", mount, write), "read"
+		if write {
+			verb = "write"
+		}
+		if !may {
+			s.audit(verb, fault.PermissionDenied.Errorf("No grant."), "target", "mount:"+mount)
+		}
+		return may
+	})
+}
 
 // mayUse refuses a path in a mount that the user has no grant on.
 func (s *Session) mayUse(name string, write bool) error {

@@ -124,7 +124,7 @@ func (o *openTables) open(ctx context.Context, conn *duck.Conn, table lineage.Ta
 
 func (s *Session) newOpenTables() *openTables {
 	access := s.access()
-	return &openTables{session: s, access: access, root: s.engine.root(access), snapshots: map[string]*delta.Snapshot{}}
+	return &openTables{session: s, access: access, root: s.rootUnder(access), snapshots: map[string]*delta.Snapshot{}}
 }
 
 func (o *openTables) close() {

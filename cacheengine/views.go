@@ -192,7 +192,7 @@ func (s *Session) mayRead(view globalView) error {
 			paths = append(paths, pending.Path)
 		}
 		for _, name := range paths {
-			_, name, err := s.engine.root(access).Folder(name, false)
+			_, name, err := s.rootUnder(access).Folder(name, false)
 			if err != nil {
 				return fault.PermissionDenied.Errorf("The global view %s reads files that you have no grant to read. Ask the operator for one.", fault.Name(view.name))
 			}

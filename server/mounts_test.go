@@ -192,6 +192,10 @@ func testMountGrants(t *testing.T, location string) {
 	denied(owner.Do(t.Context(), "commitBatch", body{"stream": run, "batchId": batch["batchId"]}, nil))
 	assert.Equal(t, []string{"1"}, analyst.Rows(cached.Plan()))
 	assert.Equal(t, []string{"1"}, analyst.Rows(cachedCheckpoint.Plan()))
+
+	audit, err := os.ReadFile(filepath.Join(s.Config.Data, "audit.log"))
+	require.NoError(t, err)
+	assert.Regexp(t, `"user":"outsider".*"outcome":"PERMISSION_DENIED","target":"mount:lake"`, string(audit))
 }
 
 func testObjectMount(t *testing.T, location string) {

@@ -56,6 +56,13 @@ func (s *Session) OpenSession(options Options) (Opened, error) {
 }
 
 func (e *Engine) startSession(id string, record sessionRecord) (*Session, error) {
+	// A token or a certificate is checked only at the login, which a chain of sessions must not prolong.
+	if login := &record.Principal; login.User != "" && login.Credential == "" {
+		if login.Since.IsZero() {
+			login.Since = record.Opened
+		}
+		record.Opened = login.Since
+	}
 	access := e.policy.Current().For(record.Principal)
 	if err := e.checkOptions(&record.Options, Options{}, access); err != nil {
 		return nil, err

@@ -460,7 +460,8 @@ func TestNoExpressionRevealsWhatIsHidden(t *testing.T) {
 		items = append(items, value+" AS "+name)
 		masks += fmt.Sprintf("- {table: main.x.masked, column: %s, value: %q}\n", name, "CASE WHEN id % 3 = 0 THEN "+name+" END")
 	}
-	team := servertest.StartTeam(t, ownerWrites+"- {to: [analyst], read: [main.x]}\n"+masks+"row-filters: [{table: main.x.filtered, keep: 'id % 3 = 0'}]")
+	// A filter on two columns cannot go into the file's scan, and a user's predicate on one can.
+	team := servertest.StartTeam(t, ownerWrites+"- {to: [analyst], read: [main.x]}\n"+masks+"row-filters: [{table: main.x.filtered, keep: 'id % 3 = 0 OR whole < 0'}]")
 	owner, analyst := team.As("owner"), team.As("analyst")
 	create := func(table, n, where string) {
 		owner.MustExecute("CREATE TABLE main.x." + table + " AS SELECT id, " + strings.Join(items, ", ") +
@@ -490,7 +491,10 @@ func TestNoExpressionRevealsWhatIsHidden(t *testing.T) {
 		}
 	}
 	for _, table := range []string{"filtered", "masked"} {
-		for _, guess := range []string{"whole = 31337", "word = 'SECRET'", "part = 'SECRET'", "nested.a LIKE 'S%'", "word IN (SELECT 'SECRET')"} {
+		for _, guess := range []string{
+			"whole = 31337", "word = 'SECRET'", "part = 'SECRET'", "nested.a LIKE 'S%'", "word IN (SELECT 'SECRET')",
+			"word::INT = 8", "whole::TINYINT = 8", "words[1]::INT = 8", "nested.a::INT = 8", "CASE WHEN word > '7' THEN error(word) END = 1",
+		} {
 			require.Empty(t, analyst.Rows(sql("FROM main.x."+table+" WHERE "+guess)), guess)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Principal is who a call comes from. The zero value is the one user of a server
@@ -16,6 +17,8 @@ type Principal struct {
 	// Credential is set for a login by password, and identifies the hash that it
 	// matched. Such a login lasts only while the user still has that hash.
 	Credential string `json:"credential,omitempty"`
+	// Since is set for any other login once it has a session: when the first one began.
+	Since time.Time `json:"since,omitzero"`
 }
 
 // CredentialOf returns the Credential of a login that matched a password hash.

@@ -2,7 +2,6 @@ package server_test
 
 import (
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -128,10 +127,10 @@ func TestMountsNeedNoLogins(t *testing.T) {
 
 func TestGrantsOnMounts(t *testing.T) {
 	t.Run("folder", func(t *testing.T) { testMountGrants(t, t.TempDir()) })
-	t.Run("memory", func(t *testing.T) { testMountGrants(t, "mem://"+rand.Text()) })
+	t.Run("memory", func(t *testing.T) { testMountGrants(t, "mem://") })
 }
 
-func TestMountInMemory(t *testing.T) { testObjectMount(t, "mem://"+rand.Text()) }
+func TestMountInMemory(t *testing.T) { testObjectMount(t, "mem://") }
 
 func TestMountInBucket(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, objects *storetest.Server) {

@@ -39,17 +39,17 @@ func overlap(a, b *url.URL) bool {
 		}
 	}
 	one, other := path.Join("/", a.Path), path.Join("/", b.Path)
-	return a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host) && (Within(one, other) || Within(other, one))
+	return a.Scheme != "mem" && a.Scheme == b.Scheme && strings.EqualFold(a.Host, b.Host) && (Within(one, other) || Within(other, one))
 }
 
 // openBucket opens a mount, unless it shares objects with one of the taken locations.
-func openBucket(at string, u *url.URL, taken []*url.URL) (*Folder, error) {
+func openBucket(at, location string, u *url.URL, taken []*url.URL) (*Folder, error) {
 	for _, other := range taken {
 		if overlap(u, other) {
 			return nil, fmt.Errorf("it overlaps %s://%s%s, which is another mount or the server's own storage: give it a prefix of its own", other.Scheme, other.Host, other.Path)
 		}
 	}
-	bucket, err := store.Open(context.Background(), u.String())
+	bucket, err := store.Open(context.Background(), location)
 	return &Folder{at: at, dir: at, bucket: bucket}, err
 }
 

@@ -94,7 +94,7 @@ func (t *Tree) open(layout Layout) (err error) {
 		var mount *Folder
 		u, dir, err := bucketURL(layout.Mounts[name])
 		if at := path.Join(mountsAt, name); u != nil {
-			mount, err = openBucket(at, u, buckets)
+			mount, err = openBucket(at, layout.Mounts[name], u, buckets)
 			buckets = append(buckets, u)
 		} else if err == nil {
 			mount, err = newFolder(at, dir)

@@ -1,7 +1,6 @@
 package files_test
 
 import (
-	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -72,7 +71,7 @@ func TestLayoutsThatWouldLeakAreRefused(t *testing.T) {
 
 func TestAMountInMemoryIsListedAsAFolderIs(t *testing.T) {
 	dir := t.TempDir()
-	tree := team(t, files.Layout{Files: t.TempDir(), Mounts: map[string]string{"disk": dir, "mem": "mem://" + rand.Text()}, Copies: store.NewCache(t.TempDir(), 1<<20)})
+	tree := team(t, files.Layout{Files: t.TempDir(), Mounts: map[string]string{"disk": dir, "mem": "mem://"}, Copies: store.NewCache(t.TempDir(), 1<<20)})
 	root := tree.Root("ann", anyMount)
 	defer root.Close()
 	for _, name := range []string{

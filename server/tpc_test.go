@@ -33,7 +33,7 @@ func TestTPCQueriesGiveTheAnswersOfDuckDB(t *testing.T) {
 			direct := openTPCPeer(t, s.Config.Files)
 			direct.exec(suite.generate)
 
-			warehouse, cached := openTPCStatement(t, s), openTPCStatement(t, s)
+			warehouse, cached := openADBCStatement(t, s), openADBCStatement(t, s)
 			for _, row := range direct.text("SELECT table_name FROM duckdb_tables()") {
 				table := row[0]
 				direct.exec("COPY " + table + " TO " + quote.String(s.File(table+".parquet")))
@@ -127,10 +127,10 @@ func (p tpcPeer) answer(query string) tpcAnswer {
 	}
 }
 
-// tpcStatement is an ADBC statement on a connection of its own.
-type tpcStatement struct{ adbc.Statement }
+// adbcStatement is an ADBC statement on a connection of its own.
+type adbcStatement struct{ adbc.Statement }
 
-func openTPCStatement(t *testing.T, s *servertest.Server) tpcStatement {
+func openADBCStatement(t *testing.T, s *servertest.Server) adbcStatement {
 	db, err := flightsql.NewDriver(memory.DefaultAllocator).NewDatabase(map[string]string{adbc.OptionKeyURI: "grpc://" + s.Addr})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
@@ -140,16 +140,16 @@ func openTPCStatement(t *testing.T, s *servertest.Server) tpcStatement {
 	statement, err := conn.NewStatement()
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, statement.Close()) })
-	return tpcStatement{statement}
+	return adbcStatement{statement}
 }
 
-func (s tpcStatement) update(t *testing.T, statement string) {
+func (s adbcStatement) update(t *testing.T, statement string) {
 	require.NoError(t, s.SetSqlQuery(statement))
 	_, err := s.ExecuteUpdate(t.Context())
 	require.NoError(t, err, statement)
 }
 
-func (s tpcStatement) answer(t *testing.T, query string) tpcAnswer {
+func (s adbcStatement) answer(t *testing.T, query string) tpcAnswer {
 	require.NoError(t, s.SetSqlQuery(query))
 	reader, _, err := s.ExecuteQuery(t.Context())
 	require.NoError(t, err)

@@ -90,8 +90,9 @@ func (s *Size) UnmarshalText(text []byte) error {
 
 func (s Size) String() string { return humanize.IBytes(uint64(s)) }
 
-// check refuses a policy that would not do what it seems to say.
-func (p *Policy) check(checks Checks) (err error) {
+// check refuses a policy that would not do what it seems to say. It can still name
+// former users: refusing the file that removes one would let them stay.
+func (p *Policy) check(checks Checks, former map[string]bool) (err error) {
 	fail := func(format string, args ...any) { err = errors.Join(err, fmt.Errorf(format, args...)) }
 	subjects := func(where string, lists ...Subjects) {
 		for _, subject := range slices.Concat(lists...) {
@@ -101,7 +102,7 @@ func (p *Policy) check(checks Checks) (err error) {
 				_, known = p.Groups[group]
 			}
 			// A misspelt name in "for" would leave someone unrestricted.
-			if !known && subject != "*" && !checks.OutsideUsers {
+			if !known && !former[subject] && subject != "*" && !checks.OutsideUsers {
 				fail("%s: %q is neither a user nor a group:NAME of this file", where, subject)
 			}
 		}

@@ -34,12 +34,13 @@ type Source struct {
 	mu      sync.Mutex
 	seen    fs.FileInfo
 	current *Policy
+	former  map[string]bool // the users of every policy since the start
 }
 
 // Open reads the policy of a file, or has an empty one if path is "". Whether
 // logins are on is decided now, so that no later edit can open the server to all.
 func Open(path string, checks Checks, log *slog.Logger) (*Source, error) {
-	s := &Source{path: path, checks: checks, log: log, current: &Policy{}, logins: checks.OutsideUsers}
+	s := &Source{path: path, checks: checks, log: log, current: &Policy{}, former: map[string]bool{}, logins: checks.OutsideUsers}
 	if path == "" {
 		if s.logins {
 			s.current.Limits = teamLimits
@@ -93,6 +94,9 @@ func (s *Source) accept(p *Policy) error {
 	if !s.logins && len(p.Users)+len(p.Grants)+len(p.RowFilters)+len(p.Masks) > 0 {
 		return fmt.Errorf("%s: grants, row filters and masks need logins, which are switched on at a start that finds users, OIDC or a client CA", s.path)
 	}
+	for name := range p.Users {
+		s.former[name] = true
+	}
 	s.current = p
 	return nil
 }
@@ -112,7 +116,7 @@ func (s *Source) read() (*Policy, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	if err = decoder.Decode(&file); err == nil || errors.Is(err, io.EOF) {
-		err = file.check(s.checks)
+		err = file.check(s.checks, s.former)
 	}
 	if err == nil && !errors.Is(decoder.Decode(new(any)), io.EOF) {
 		err = errors.New("it has a second document after ---, whose rules would be ignored")

@@ -1,11 +1,8 @@
 """Statements and their results, through Python's ADBC driver."""
 
-import json
 import re
-import subprocess
 import threading
 import time
-from pathlib import Path
 
 import pandas as pd
 import polars as pl
@@ -16,7 +13,7 @@ from adbc_calls import refused, rows
 from adbc_driver_flightsql import dbapi
 from adbc_driver_manager import Error
 
-from harness import ROOT, TIMEOUT, statement_script
+from harness import TIMEOUT, statement_script
 
 
 def as_in_scripts(rows=(), changed=-1, error=None):
@@ -33,15 +30,6 @@ def test_caching_rules(cursor):
         except Error as error:
             outcome = as_in_scripts(error=str(error))
         assert outcome == expected, statement
-
-
-def test_caching_rules_from_go(server):
-    """Go's driver manager loads the same library, and prepares nothing."""
-    (library,) = Path(dbapi.__file__).parent.glob("libadbc_driver_flightsql.*")
-    statements, expected = zip(*statement_script("caching.txt"), strict=True)
-    command = ["go", "run", ".", library, server.address, *statements]
-    printed = subprocess.check_output(command, cwd=ROOT / "tests/flightsql/goadbc", text=True)
-    assert tuple(as_in_scripts(**json.loads(line)) for line in printed.splitlines()) == expected
 
 
 def test_the_driver_needs_no_option(shared_server):

@@ -1,8 +1,11 @@
 package cacheengine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
@@ -98,17 +101,30 @@ func (b binder) frame(plan *lineage.Plan) (*lineage.Frame, error) {
 	return frame, b.session.use(b.ctx, frame, func() error { return nil })
 }
 
+// ownFormats are read here, unless a read names a cluster.
+var ownFormats = []string{"", "parquet", "csv", "json", "delta"}
+
 func (b binder) read(plan *lineage.Plan) (*lineage.Frame, error) {
 	var args struct {
-		Format, Path, Schema, Dialect string
-		Paths                         []string
-		Options                       TextOptions
+		Format, Path, Schema, Dialect, Cluster string
+		Paths                                  []string
+		Options                                TextOptions
 	}
 	if err := plan.Decode(&args); err != nil {
 		return nil, err
 	}
 	if args.Path != "" {
 		args.Paths = append(args.Paths, args.Path)
+	}
+	if cluster := cmp.Or(args.Cluster, b.session.engine.clusterReading(args.Format)); cluster != "" && (args.Cluster != "" || !slices.Contains(ownFormats, strings.ToLower(args.Format))) {
+		if len(args.Paths) > 1 || args.Schema != "" {
+			return nil, fault.InvalidPlan.Errorf("A read on a cluster takes at most one path, and no schema.")
+		}
+		options := TextOptions{}
+		if maps.Copy(options, args.Options); len(args.Paths) == 1 {
+			options["path"] = args.Paths[0]
+		}
+		return b.remoteFrame(plan.Op, lineage.Remote{Cluster: cluster, Format: args.Format, Options: options})
 	}
 	spark, err := isSpark(args.Dialect)
 	if err != nil {

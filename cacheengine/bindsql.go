@@ -21,13 +21,13 @@ import (
 
 func (b binder) sql(plan *lineage.Plan) (*lineage.Frame, error) {
 	var args struct {
-		Query, Dialect string
-		Params         sqlguard.Params
+		Query, Dialect, Cluster string
+		Params                  sqlguard.Params
 	}
 	if err := plan.Decode(&args, plan.Names...); err != nil {
 		return nil, err
 	}
-	sql := SQL{Text: args.Query, Dialect: args.Dialect, Params: args.Params, Inputs: map[string]*lineage.Plan{}}
+	sql := SQL{Text: args.Query, Dialect: args.Dialect, Cluster: args.Cluster, Params: args.Params, Inputs: map[string]*lineage.Plan{}}
 	for i, name := range plan.Names {
 		sql.Inputs[name] = plan.Inputs[i]
 	}
@@ -36,6 +36,12 @@ func (b binder) sql(plan *lineage.Plan) (*lineage.Frame, error) {
 
 // query binds a query. It can name the frames in given, as it can its own inputs.
 func (b binder) query(sql SQL, given map[string]*lineage.Frame) (*lineage.Frame, error) {
+	if sql.Cluster != "" {
+		if len(sql.Params)+len(sql.Inputs) > 0 || strings.TrimSpace(sql.Text) == "" {
+			return nil, fault.InvalidPlan.Errorf("SQL for a cluster is sent as it is: it needs a text, and takes no parameters and no inputs.")
+		}
+		return b.remoteFrame("sql", lineage.Remote{Cluster: sql.Cluster, Query: sql.Text})
+	}
 	spark, err := isSpark(sql.Dialect)
 	if err != nil {
 		return nil, err
@@ -167,6 +173,9 @@ func (b binder) lookUp(name []string, version *int64) (frame *lineage.Frame, err
 	full, err := b.session.qualify(name, 3)
 	if err != nil {
 		return nil, tableNotFound(strings.Join(name, "."))
+	}
+	if b.session.engine.clusters[full[0]] != nil && version == nil {
+		return b.remoteFrame("table", lineage.Remote{Cluster: full[0], Table: full[1:]})
 	}
 	return b.deltaFrame(lineage.Table{Name: full, Version: version})
 }

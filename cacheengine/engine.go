@@ -19,6 +19,7 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/policy"
 	"github.com/stillframe-dev/stillframe/internal/sink"
 	"github.com/stillframe-dev/stillframe/internal/source"
+	"github.com/stillframe-dev/stillframe/internal/spark"
 	"github.com/stillframe-dev/stillframe/internal/store"
 	"github.com/stillframe-dev/stillframe/kv"
 	"github.com/stillframe-dev/stillframe/lineage"
@@ -49,6 +50,8 @@ type Config struct {
 	PolicyFile   string
 	PolicyChecks policy.Checks
 
+	Clusters map[string]spark.Config
+
 	Now func() time.Time
 	Log *slog.Logger
 }
@@ -74,6 +77,7 @@ type Engine struct {
 	policy    *policy.Source
 	queries   runningQueries
 	auditLog  *slog.Logger // nil without logins
+	clusters  map[string]*spark.Cluster
 	offers    offers
 	globals   globalViews
 
@@ -135,6 +139,9 @@ func (e *Engine) open() error {
 	}
 	e.closers = append(e.closers, func() error { e.db.Close(); return nil })
 
+	if err := e.dialClusters(); err != nil {
+		return err
+	}
 	if err := e.openPolicy(filepath.Join(data, "audit.log")); err != nil {
 		return err
 	}

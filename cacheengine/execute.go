@@ -15,7 +15,9 @@ import (
 // SQL is a statement as a client sends it.
 type SQL struct {
 	Text, Dialect string
-	Params        sqlguard.Params
+	// Cluster, if set, is where the text is sent, as it is.
+	Cluster string
+	Params  sqlguard.Params
 	// Inputs are tables that only this statement can name.
 	Inputs map[string]*lineage.Plan
 }

@@ -18,6 +18,7 @@ type run struct {
 	reading lineage.Reading
 	pinned  []*lineage.Snapshot
 	opened  []func() // each releases a snapshot's file
+	feeds   []*duck.Feed
 	tables  *openTables
 	files   map[*lineage.Snapshot]string // where compile found them
 	holds   map[*lineage.Node]hold       // in classic mode
@@ -69,6 +70,7 @@ func (s *Session) pin(reading lineage.Reading) (*run, error) {
 }
 
 func (r *run) end() {
+	_ = r.closeFeeds() // query has reported what failed
 	r.tables.close()
 	for _, release := range r.opened {
 		release()
@@ -95,6 +97,9 @@ func (r *run) whole() *lineage.Snapshot { return r.reading.Root().Effective().Sn
 
 // scan returns the query of a source as it is now, and but for a table its version.
 func (r *run) scan(ctx context.Context, conn *duck.Conn, node *lineage.Node) (source.Scan, error) {
+	if _, ok := node.Frame.Step.(*lineage.Remote); ok {
+		return source.Scan{}, nil // it has no version, and delegate gives it its query
+	}
 	if batch, ok := node.Frame.Step.(*lineage.Batch); ok {
 		return r.scanBatch(ctx, conn, node.Frame, batch)
 	}
@@ -159,7 +164,11 @@ func (r *run) queryNow(ctx context.Context, use purpose, execute func(context.Co
 	if err != nil {
 		return err
 	}
-	if err = execute(ctx, conn, relation); err != nil && ctx.Err() == nil {
+	err = execute(ctx, conn, relation)
+	if there := r.closeFeeds(); there != nil && err != nil {
+		return there
+	}
+	if err != nil && ctx.Err() == nil {
 		// A file that was lost in mid-query is the cause, whatever DuckDB made of it.
 		if lost := r.verify(ctx); lost != nil {
 			return lost
@@ -192,7 +201,11 @@ func (r *run) compile(ctx context.Context, conn *duck.Conn) (sqlgen.Relation, er
 			leaves[node] = sqlgen.Restore(path, node.Frame.Columns, node.Snapshot.Path != "")
 		}
 	}
-	return sqlgen.Compile(r.reading, leaves)
+	here, err := r.delegate(ctx, leaves)
+	if err != nil {
+		return sqlgen.Relation{}, err
+	}
+	return sqlgen.Compile(here, leaves)
 }
 
 // store writes the run's rows to a new snapshot, which no record points to yet.

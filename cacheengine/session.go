@@ -12,6 +12,7 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/policy"
+	"github.com/stillframe-dev/stillframe/internal/spark"
 	"github.com/stillframe-dev/stillframe/internal/sqlguard"
 	"github.com/stillframe-dev/stillframe/internal/types"
 	"github.com/stillframe-dev/stillframe/kv"
@@ -40,6 +41,7 @@ type Session struct {
 	graph    *lineage.Graph
 	jobs     map[*lineage.Frame]*job // the frames that are being cached
 	holds    map[string]hold         // in classic mode, by the keys of plans
+	remotes  map[string]*spark.Session
 	calls    int
 	lastUsed time.Time
 }
@@ -47,7 +49,7 @@ type Session struct {
 func (e *Engine) newSession(id string, record sessionRecord) *Session {
 	s := &Session{
 		engine: e, id: id, tableTurn: semaphore.NewWeighted(1), opened: record.Opened, principal: record.Principal, offerLapses: record.OfferLapses, options: record.Options,
-		graph: lineage.NewGraph(e.graphConfig(), id), jobs: map[*lineage.Frame]*job{}, holds: map[string]hold{},
+		graph: lineage.NewGraph(e.graphConfig(), id), jobs: map[*lineage.Frame]*job{}, holds: map[string]hold{}, remotes: map[string]*spark.Session{},
 		lastUsed: e.config.Now(),
 	}
 	s.life, s.stop = context.WithCancelCause(e.life)

@@ -36,6 +36,7 @@ var classCodes = map[fault.Class]codes.Code{
 	fault.RequiresNewerClient:   codes.FailedPrecondition,
 	fault.SourceSchemaChanged:   codes.FailedPrecondition,
 	fault.LimitExceeded:         codes.ResourceExhausted,
+	fault.ClusterUnavailable:    codes.Unavailable,
 	fault.SnapshotLost:          codes.DataLoss,
 }
 

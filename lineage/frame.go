@@ -45,6 +45,8 @@ type Traits struct {
 	Volatile bool `json:"volatile,omitempty"`
 	// Streaming is set on the source of a stream, and on all that is built on it.
 	Streaming bool `json:"streaming,omitempty"`
+	// Cluster is set if the step, and all that it was built from, can run on that cluster.
+	Cluster string `json:"cluster,omitempty"`
 	// Detail says, for people, what the operation does.
 	Detail string `json:"detail,omitempty"`
 }
@@ -105,7 +107,7 @@ func NewFrame(op string, step Step, columns []types.Column, inputs ...*Frame) *F
 // NewSame makes a frame that is derived from another, and has the same rows.
 func NewSame(op string, input *Frame) *Frame {
 	frame := NewFrame(op, &Same{}, input.Columns, input)
-	frame.Qualifiers = input.Qualifiers
+	frame.Qualifiers, frame.Cluster = input.Qualifiers, input.Cluster
 	return frame
 }
 

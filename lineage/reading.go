@@ -50,6 +50,8 @@ type Node struct {
 	// Snapshot, if set, is read in place of the frame's step and its inputs.
 	Snapshot *Snapshot
 	Inputs   []*Node
+	// Elsewhere is set once the node's rows are to come from a cluster.
+	Elsewhere bool
 }
 
 // Reading is all that one action reads. Each frame is in it once, after its inputs.
@@ -83,7 +85,7 @@ func (n *Node) Reading() (reading Reading) {
 			return
 		}
 		seen[node] = true
-		if node.Snapshot == nil {
+		if !node.IsGiven() {
 			for _, input := range node.Inputs {
 				visit(input)
 			}
@@ -93,6 +95,9 @@ func (n *Node) Reading() (reading Reading) {
 	visit(n)
 	return reading
 }
+
+// IsGiven reports whether the node's rows come from something other than its step.
+func (n *Node) IsGiven() bool { return n.Snapshot != nil || n.Elsewhere }
 
 // Effective returns the node that gives this one's rows, past steps that only pass them on.
 func (n *Node) Effective() *Node {
@@ -107,7 +112,7 @@ func (n *Node) Effective() *Node {
 // IsSource reports whether the node's step reads something outside the session.
 func (n *Node) IsSource() bool {
 	switch n.Frame.Step.(type) {
-	case *Scan, *Table, *Stream, *Batch:
+	case *Scan, *Table, *Remote, *Stream, *Batch:
 		return true
 	}
 	return false

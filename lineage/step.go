@@ -18,6 +18,7 @@ var newStep = map[string]func() Step{
 	"table":  func() Step { return &Table{} },
 	"stream": func() Step { return &Stream{} },
 	"batch":  func() Step { return &Batch{} },
+	"remote": func() Step { return &Remote{} },
 	"query":  func() Step { return &Query{} },
 	"select": func() Step { return &Select{} },
 	"same":   func() Step { return &Same{} },
@@ -44,6 +45,23 @@ type Table struct {
 
 func (t Table) String() string { return cmp.Or(t.Path, strings.Join(t.Name, ".")) }
 
+// Remote reads from a cluster: one of its tables, a format, or a query in Spark's SQL.
+type Remote struct {
+	Cluster string            `json:"cluster"`
+	Table   []string          `json:"table,omitempty"`
+	Format  string            `json:"format,omitempty"`
+	Options map[string]string `json:"options,omitempty"`
+	Query   string            `json:"query,omitempty"`
+}
+
+// String names the source, without its options or its query, which can hold secrets.
+func (r Remote) String() string {
+	if r.Table != nil {
+		return r.Cluster + "." + strings.Join(r.Table, ".")
+	}
+	return r.Cluster + ":" + cmp.Or(r.Format, "sql")
+}
+
 // Query is a client's SQL, which sees its inputs' columns by name.
 type Query struct {
 	// Text has a gap wherever it names an input.
@@ -64,6 +82,9 @@ type Select struct {
 	Items []string `json:"items"`
 	From  string   `json:"from,omitempty"` // empty for just the first input
 	Tail  string   `json:"tail,omitempty"`
+
+	// Spark is the same step in Spark's SQL, if the frame can run on a cluster.
+	Spark *Select `json:"spark,omitempty"`
 
 	// Carries is the number of inputs, from the first, whose other columns can be
 	// added to Items without changing the rows.
@@ -103,6 +124,7 @@ type Stored struct{}
 
 func (*Scan) kind() string   { return "scan" }
 func (*Table) kind() string  { return "table" }
+func (*Remote) kind() string { return "remote" }
 func (*Query) kind() string  { return "query" }
 func (*Select) kind() string { return "select" }
 func (*Same) kind() string   { return "same" }

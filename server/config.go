@@ -80,7 +80,7 @@ func (c Config) TierMemory() int64 { return int64(c.Memory) * 3 / 8 }
 type Size = policy.Size
 
 // sections are the keys of the configuration file that are not flags, and not the policy's.
-var sections = []string{"mounts"}
+var sections = []string{"mounts", "clusters"}
 
 // IsSection reports whether a key of the configuration file holds more than a flag's value.
 func IsSection(key string) bool {

@@ -46,6 +46,10 @@ func Start(config Config) (_ *Server, err error) {
 		}
 	}
 
+	clusters, err := config.clusters()
+	if err != nil {
+		return nil, err
+	}
 	mounts, err := config.mounts()
 	if err != nil {
 		return nil, err
@@ -61,7 +65,7 @@ func Start(config Config) (_ *Server, err error) {
 
 	s := &Server{}
 	if s.engine, err = cacheengine.Open(cacheengine.Config{
-		Data: config.Data, Files: config.Files, Warehouse: config.Warehouse, Mounts: mounts, Secrets: []string{config.TLS.Cert, config.TLS.Key, config.TLS.ClientCA},
+		Data: config.Data, Files: config.Files, Warehouse: config.Warehouse, Mounts: mounts, Clusters: clusters, Secrets: []string{config.TLS.Cert, config.TLS.Key, config.TLS.ClientCA},
 		QueryMemory: int64(config.Memory) - config.TierMemory(), TierMemory: config.TierMemory(),
 		Storage:       cacheengine.Storage{Snapshots: config.Snapshots, Key: config.Key, OldKey: config.OldKey, MemoryDir: config.MemoryDir},
 		WorkingCopies: int64(config.WorkingCopies),

@@ -30,7 +30,7 @@ func calloc[T any]() *T {
 	return (*T)(C.calloc(1, C.size_t(unsafe.Sizeof(zero))))
 }
 
-func (r *Rows) check(errorData unsafe.Pointer) error {
+func (c *Conn) check(ctx context.Context, errorData unsafe.Pointer) error {
 	data := bindings.ErrorData{Ptr: errorData}
 	if data.Ptr == nil {
 		return nil
@@ -39,7 +39,7 @@ func (r *Rows) check(errorData unsafe.Pointer) error {
 	if !bindings.ErrorDataHasError(data) {
 		return nil
 	}
-	return r.conn.failure(r.ctx, bindings.ErrorDataMessage(data))
+	return c.failure(ctx, bindings.ErrorDataMessage(data))
 }
 
 func (r *Rows) arrowSchema() (*arrow.Schema, error) {
@@ -58,7 +58,7 @@ func (r *Rows) arrowSchema() (*arrow.Schema, error) {
 			C.free(unsafe.Pointer(names[i]))
 		}
 	}()
-	if err := r.check(C.duckdb_to_arrow_schema(r.options.Ptr,
+	if err := r.conn.check(r.ctx, C.duckdb_to_arrow_schema(r.options.Ptr,
 		unsafe.Pointer(&logical[0]), unsafe.Pointer(&names[0]), C.uint64_t(count), unsafe.Pointer(out))); err != nil {
 		return nil, err
 	}
@@ -68,7 +68,7 @@ func (r *Rows) arrowSchema() (*arrow.Schema, error) {
 func (r *Rows) arrowBatch(chunk bindings.DataChunk) (arrow.RecordBatch, error) {
 	out := calloc[cdata.CArrowArray]()
 	defer C.free(unsafe.Pointer(out))
-	if err := r.check(C.duckdb_data_chunk_to_arrow(r.options.Ptr, chunk.Ptr, unsafe.Pointer(out))); err != nil {
+	if err := r.conn.check(r.ctx, C.duckdb_data_chunk_to_arrow(r.options.Ptr, chunk.Ptr, unsafe.Pointer(out))); err != nil {
 		return nil, err
 	}
 	return cdata.ImportCRecordBatchWithSchema(out, r.schema)

@@ -78,6 +78,9 @@ func (db *DB) lockDown(dirs []string) error {
 		return err
 	}
 	defer conn.disconnect()
+	if err := registerFeed(conn); err != nil {
+		return err
+	}
 	quoted := make([]string, len(dirs))
 	for i, dir := range dirs {
 		quoted[i] = quote.String(dir)

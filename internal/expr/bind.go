@@ -38,6 +38,9 @@ type Binder struct {
 	// Known, if set, is asked first for the value of each aggregate call.
 	Known func(*Expr) (Value, bool)
 
+	// ForSpark makes the values' SQL Spark's: see IsSparkSQL.
+	ForSpark bool
+
 	variables []variable
 	nesting   int
 }
@@ -121,7 +124,11 @@ func (b *Binder) bind(e *Expr) (Value, error) {
 	case OpColumn:
 		return b.column(e)
 	case OpLiteral:
-		return literal(e)
+		value, err := literal(e)
+		if b.ForSpark {
+			value.SQL = sparkLiteral(value)
+		}
+		return value, err
 	case OpCall:
 		return b.call(e, nil)
 	case OpStar, OpLambda, OpSort:
@@ -234,6 +241,11 @@ func (b *Binder) cast(e *Expr) (Value, error) {
 		convert, word = TryCast, "TRY_CAST("
 	}
 	value, err := convert(from, to)
+	if b.ForSpark {
+		if value.SQL = SparkCast(from.SQL, to); e.Try {
+			value.SQL = "try_" + value.SQL
+		}
+	}
 	value.Text = word + from.String() + " AS " + TypeName(to) + ")"
 	if len(to.Fields) > 0 {
 		value.Text = from.String() // Spark's names leave out casts to nested types
@@ -268,6 +280,7 @@ func (b *Binder) call(e *Expr, over *window) (Value, error) {
 		case arg.Op == OpLambda:
 			values[0] = Null()
 			c.lambdas++
+			c.hasLambda = true
 		default:
 			values[0], err = b.Operand(arg)
 		}
@@ -308,6 +321,11 @@ func (b *Binder) apply(c *Call) (Value, error) {
 	case function.Kind == Aggregate && c.window == nil && given.Has(Aggregates|Windows):
 		c.Fail("cannot have an aggregate or a window function inside it. Compute that in a step of its own.")
 	}
+	var args []string // as they were given
+	for i := 0; b.ForSpark && i < len(c.Args); i++ {
+		args = append(args, c.Args[i].SQL)
+	}
+	name := c.Name
 	var value Value
 	if !c.Failed() {
 		value = function.Bind(c)
@@ -323,6 +341,9 @@ func (b *Binder) apply(c *Call) (Value, error) {
 		if c.Distinct && function.Kind == Aggregate {
 			value.Name = strings.Replace(value.Name, "(", "(DISTINCT ", 1)
 		}
+	}
+	if c.Name = name; b.ForSpark {
+		value.SQL, value.Traits = sparkCall(c, args, value), value.Traits&^NumbersRows
 	}
 	if function.Kind == Generator {
 		value.Traits |= Generates

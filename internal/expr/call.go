@@ -42,11 +42,12 @@ type Call struct {
 	Args     []Value
 	Distinct bool
 
-	binder  *Binder
-	exprs   []*Expr
-	window  *window
-	lambdas int
-	err     error
+	binder    *Binder
+	exprs     []*Expr
+	window    *window
+	lambdas   int
+	hasLambda bool
+	err       error
 }
 
 // Failed reports whether the call has been refused.

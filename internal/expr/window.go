@@ -10,8 +10,9 @@ import (
 
 // window is a bound OVER clause.
 type window struct {
-	clause  Value // the text between its brackets
-	ordered bool
+	clause   Value // the text between its brackets
+	ordered  bool
+	forSpark string // which refuses a frame for some functions, even their own
 }
 
 // SortKey binds a sort order, or an expression to sort by in ascending order.
@@ -82,6 +83,9 @@ func (b *Binder) window(e *Expr) (Value, error) {
 		return Value{}, err
 	}
 	over.clause.SQL = strings.Join(append(sql, frameSQL), " ")
+	if over.forSpark = over.clause.SQL; e.Rows == nil && e.Range == nil {
+		over.forSpark = strings.Join(sql, " ")
+	}
 
 	value, err := b.call(call, over)
 	if err != nil {

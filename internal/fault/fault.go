@@ -34,6 +34,7 @@ const (
 	RequiresNewerClient   Class = "CACHE_REQUIRES_NEWER_CLIENT"
 	SourceSchemaChanged   Class = "SOURCE_SCHEMA_CHANGED"
 	LimitExceeded         Class = "LIMIT_EXCEEDED"
+	ClusterUnavailable    Class = "CLUSTER_UNAVAILABLE"
 	SnapshotLost          Class = "CACHE_SNAPSHOT_LOST"
 	Internal              Class = "INTERNAL_ERROR"
 )

@@ -36,7 +36,7 @@ func join(o *op, args struct {
 	}
 
 	step := lineage.Select{Carries: 2}
-	condition := expr.Bool(true)
+	condition := expr.Value{SQL: "true"}
 	var columns []expr.Value
 	switch {
 	case args.Condition != nil && len(args.On) > 0:
@@ -99,5 +99,8 @@ func (o *op) joinOnNames(how string, names []string, sides *[2][]expr.Value) (co
 	for side := range sides {
 		sides[side] = slices.DeleteFunc(sides[side], func(column expr.Value) bool { return taken[column.SQL] })
 	}
-	return expr.Make(expr.Boolean, expr.Placeholders(len(names), " AND "), equalities...).Named(strings.Join(names, ", ")), keys, hidden, nil
+	for condition = equalities[0]; len(equalities) > 1 && err == nil; equalities = equalities[1:] {
+		condition, err = o.Apply("and", condition, equalities[1])
+	}
+	return condition.Named(strings.Join(names, ", ")), keys, hidden, err
 }

@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/expr"
@@ -74,7 +75,24 @@ func Bind(env Env, plan *lineage.Plan, inputs []*lineage.Frame) (*lineage.Frame,
 	if !ok {
 		return nil, fault.InvalidPlan.Errorf("%s is not an op. Examples of those that are: read, sql, frame, filter, project, join.", fault.Name(plan.Op))
 	}
-	return bind(newOp(env, plan.Op, inputs...), plan)
+	frame, err := bind(newOp(env, plan.Op, inputs...), plan)
+	if err != nil {
+		return nil, err
+	}
+	if step, ok := frame.Step.(*lineage.Select); ok && len(inputs) > 0 && inputs[0].Cluster != "" && inputs[0].Cluster == inputs[len(inputs)-1].Cluster {
+		again := newOp(env, plan.Op, inputs...)
+		again.ForSpark = true
+		again.env.Texts = func(*lineage.Frame) ([]*string, error) { return nil, errors.ErrUnsupported } // a pivot runs here
+		if twin, err := bind(again, plan); err == nil && runsOnSpark(twin.Step.(*lineage.Select)) {
+			step.Spark, frame.Cluster = twin.Step.(*lineage.Select), inputs[0].Cluster
+		}
+	}
+	return frame, nil
+}
+
+// runsOnSpark reports whether a step that was bound for Spark has nothing of DuckDB's left.
+func runsOnSpark(step *lineage.Select) bool {
+	return !step.Generates && !step.NumbersRows && len(step.Distinct) <= len("DISTINCT") && expr.IsSparkSQL(strings.Join(step.Items, " ")+step.From+step.Tail)
 }
 
 // op is one operation while it is being bound.

@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"errors"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -60,6 +62,9 @@ func limit(o *op, args struct{ Count int64 }) (*lineage.Frame, error) {
 		return nil, fault.InvalidPlan.Errorf("The count of %s cannot be negative.", o.name)
 	}
 	count := strconv.FormatInt(min(args.Count, 1<<62-1), 10) // DuckDB's own bound
+	if o.ForSpark && args.Count > math.MaxInt32 {
+		return nil, errors.ErrUnsupported
+	}
 	return o.sameColumns(strings.ToUpper(o.name)+" "+count, expr.Text(count))
 }
 

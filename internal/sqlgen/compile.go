@@ -24,7 +24,16 @@ const maxInlined = 1000
 // grows faster than the number of CTEs, so a plain projection gets none: it is
 // merged into the step that reads it.
 func Compile(reading lineage.Reading, leaves map[*lineage.Node]string) (Relation, error) {
-	c := compiler{needs: needs(reading), tables: map[*lineage.Node]*table{}}
+	return compile(reading, leaves, false)
+}
+
+// CompileForSpark is Compile for a reading that can all run on a cluster, in Spark's SQL.
+func CompileForSpark(reading lineage.Reading, leaves map[*lineage.Node]string) (Relation, error) {
+	return compile(reading, leaves, true)
+}
+
+func compile(reading lineage.Reading, leaves map[*lineage.Node]string, forSpark bool) (Relation, error) {
+	c := compiler{forSpark: forSpark, needs: needs(reading, forSpark), tables: map[*lineage.Node]*table{}}
 	for _, node := range reading {
 		n := c.needs[node]
 		body, isLeaf := leaves[node]
@@ -45,6 +54,9 @@ func Compile(reading lineage.Reading, leaves map[*lineage.Node]string) (Relation
 			})
 			c.tables[node] = &table{name: c.define(columnList(node), body, n.uses)}
 		case *lineage.Select:
+			if forSpark {
+				step = step.Spark
+			}
 			c.tables[node] = c.selection(node, step)
 		default:
 			return Relation{}, fmt.Errorf("sqlgen: no query for a %T", step)
@@ -55,9 +67,10 @@ func Compile(reading lineage.Reading, leaves map[*lineage.Node]string) (Relation
 }
 
 type compiler struct {
-	needs  map[*lineage.Node]*need
-	tables map[*lineage.Node]*table
-	ctes   []string
+	forSpark bool
+	needs    map[*lineage.Node]*need
+	tables   map[*lineage.Node]*table
+	ctes     []string
 }
 
 // table is a compiled node. It becomes a CTE when it is first asked for by name.
@@ -79,7 +92,7 @@ func columnName(key string) string { return "c" + strings.ReplaceAll(key, ".", "
 
 func (c *compiler) define(columns, body string, uses int) (name string) {
 	name, hint := "f"+strconv.Itoa(len(c.ctes)), ""
-	if uses <= 1 {
+	if uses <= 1 && !c.forSpark {
 		hint = "NOT MATERIALIZED "
 	}
 	c.ctes = append(c.ctes, name+columns+" AS "+hint+"("+body+")")

@@ -22,14 +22,14 @@ func (n *need) all() {
 }
 
 // needs works out, from the root down, which columns each node has to give.
-func needs(reading lineage.Reading) map[*lineage.Node]*need {
+func needs(reading lineage.Reading, forSpark bool) map[*lineage.Node]*need {
 	all := make(map[*lineage.Node]*need, len(reading))
 	for _, node := range reading {
 		all[node] = &need{shown: make([]bool, len(node.Frame.Columns))}
 	}
 	all[reading.Root().Effective()].all()
 	for _, node := range slices.Backward(reading) {
-		if node.Snapshot != nil {
+		if node.IsGiven() {
 			continue
 		}
 		ask := func(gap string) string {
@@ -51,6 +51,9 @@ func needs(reading lineage.Reading) map[*lineage.Node]*need {
 				all[input.Effective()].all()
 			}
 		case *lineage.Select:
+			if forSpark {
+				step = step.Spark
+			}
 			n := all[node]
 			if step.Carries == 0 || step.Generates { // then its columns decide its rows
 				n.all()
@@ -73,7 +76,7 @@ func needs(reading lineage.Reading) map[*lineage.Node]*need {
 // A copy of such a node's rows cannot stand in for it.
 func Carriers(reading lineage.Reading) map[*lineage.Node]bool {
 	carriers := map[*lineage.Node]bool{}
-	for node, n := range needs(reading) {
+	for node, n := range needs(reading, false) {
 		carriers[node] = len(n.hidden) > 0
 	}
 	return carriers

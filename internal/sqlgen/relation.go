@@ -1,9 +1,11 @@
 package sqlgen
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
+	"github.com/stillframe-dev/stillframe/internal/expr"
 	"github.com/stillframe-dev/stillframe/internal/quote"
 	"github.com/stillframe-dev/stillframe/internal/sqltext"
 	"github.com/stillframe-dev/stillframe/internal/types"
@@ -30,6 +32,15 @@ func Empty(columns []types.Column) Relation {
 // Select returns the query of the rows as they are, with columns named by position.
 func (r Relation) Select() string {
 	return r.selectAs(func(t types.Type) types.Type { return t }, position)
+}
+
+// SparkSelect returns the query of some columns of a relation that was compiled for Spark.
+func (r Relation) SparkSelect(positions []int) string {
+	items := make([]string, len(positions))
+	for i, at := range positions {
+		items[i] = expr.SparkCast(quote.Column(at), r.columns[at].Type) + " AS " + quote.Column(i)
+	}
+	return r.with + "SELECT " + cmp.Or(strings.Join(items, ", "), "true") + " FROM " + r.table
 }
 
 // Values returns a query of fixed rows. A value is nil, or is cast from its text.

@@ -1,0 +1,79 @@
+package spark
+
+import (
+	"slices"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// We need four calls and a dozen fields of Spark Connect, so its messages are
+// written here by their field numbers, which are those of spark/connect/base.proto.
+
+const service = "/spark.connect.SparkConnectService/"
+
+// message is an encoded protobuf message.
+type message []byte
+
+func text(number protowire.Number, value string) message { return nested(number, message(value)) }
+
+func nested(number protowire.Number, fields ...message) message {
+	return protowire.AppendBytes(protowire.AppendTag(nil, number, protowire.BytesType), slices.Concat(fields...))
+}
+
+// field returns the first field of a number that holds bytes or a message, or nil.
+func (m message) field(number protowire.Number) message {
+	for len(m) > 0 {
+		found, kind, tagSize := protowire.ConsumeTag(m)
+		if tagSize < 0 {
+			return nil
+		}
+		size := protowire.ConsumeFieldValue(found, kind, m[tagSize:])
+		if size < 0 {
+			return nil
+		}
+		if found == number && kind == protowire.BytesType {
+			value, _ := protowire.ConsumeBytes(m[tagSize:])
+			return value
+		}
+		m = m[tagSize+size:]
+	}
+	return nil
+}
+
+// request starts any request: session_id, and user_context with user_id and user_name.
+func (s *Session) request(fields ...message) message {
+	return slices.Concat(text(1, s.id), nested(2, text(1, s.user), text(2, s.user)), slices.Concat(fields...))
+}
+
+// executePlan has plan.root.sql.query and operation_id.
+func (s *Session) executePlan(sql, operation string) message {
+	return s.request(nested(3, nested(1, nested(10, text(1, sql)))), text(6, operation))
+}
+
+// arrowData returns arrow_batch.data of an ExecutePlanResponse: a whole Arrow stream.
+func arrowData(response message) message { return response.field(2).field(2) }
+
+// setConfig has operation.set.pairs, each with key and value.
+func (s *Session) setConfig(settings map[string]string) message {
+	var pairs []message
+	for key, value := range settings {
+		pairs = append(pairs, nested(1, text(1, key), text(2, value)))
+	}
+	return s.request(nested(3, nested(1, pairs...)))
+}
+
+// interrupt has interrupt_type OPERATION_ID, and operation_id.
+func (s *Session) interrupt(operation string) message {
+	return s.request(protowire.AppendVarint(protowire.AppendTag(nil, 4, protowire.VarintType), 3), text(6, operation))
+}
+
+// rawCodec sends and receives messages as they are.
+type rawCodec struct{}
+
+func (rawCodec) Name() string                      { return "proto" }
+func (rawCodec) Marshal(value any) ([]byte, error) { return value.(message), nil }
+
+func (rawCodec) Unmarshal(data []byte, into any) error {
+	*into.(*message) = data
+	return nil
+}

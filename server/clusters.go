@@ -1,0 +1,28 @@
+package server
+
+import (
+	"fmt"
+	"os"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/stillframe-dev/stillframe/internal/spark"
+)
+
+// clusters returns the Spark clusters of the configuration file, by name.
+func (c Config) clusters() (map[string]spark.Config, error) {
+	if c.File == "" {
+		return nil, nil
+	}
+	text, err := os.ReadFile(c.File)
+	if err != nil {
+		return nil, err
+	}
+	var file struct {
+		Clusters map[string]spark.Config `yaml:"clusters"`
+	}
+	if err := yaml.Unmarshal(text, &file); err != nil {
+		return nil, fmt.Errorf("%s: clusters: %w", c.File, err)
+	}
+	return file.Clusters, nil
+}

@@ -125,10 +125,7 @@ func (b *Binder) bind(e *Expr) (Value, error) {
 		return b.column(e)
 	case OpLiteral:
 		value, err := literal(e)
-		if b.ForSpark {
-			value.SQL = sparkLiteral(value)
-		}
-		return value, err
+		return b.spelt(value), err
 	case OpCall:
 		return b.call(e, nil)
 	case OpStar, OpLambda, OpSort:
@@ -172,7 +169,7 @@ func (b *Binder) column(e *Expr) (value Value, err error) {
 			value.Ungrouped = ""
 		}
 		text := value.String() + "." + field
-		if value, err = b.Apply("extract_value", Normalize(value), Text(field)); err != nil {
+		if value, err = b.Apply("extract_value", Normalize(value), b.spelt(Text(field))); err != nil {
 			return Value{}, err
 		}
 		value.Name, value.Text = field, text
@@ -203,7 +200,7 @@ func (b *Binder) star(e *Expr) (columns []Value, err error) {
 		return nil, fault.InvalidPlan.Errorf("Only a struct can be expanded with .*, and %s is %s.", fault.Name(e.Name), TypeName(whole.Type))
 	}
 	for _, field := range whole.Type.Fields {
-		value, err := b.Apply("extract_value", whole, Text(field.Name))
+		value, err := b.Apply("extract_value", whole, b.spelt(Text(field.Name)))
 		if err != nil {
 			return nil, err
 		}
@@ -274,7 +271,7 @@ func (b *Binder) call(e *Expr, over *window) (Value, error) {
 		case arg.Op == OpStar && b.Only != nil:
 			err = fault.InvalidPlan.Errorf("An aggregate of a pivot cannot take * (INVALID_USAGE_OF_STAR_OR_REGEX). To count rows, use count(lit(1)).")
 		case arg.Op == OpStar && c.Name == "count" && !c.Distinct:
-			values[0] = Int(1)
+			values[0] = b.spelt(Int(1))
 		case arg.Op == OpStar:
 			values, err = b.star(arg)
 		case arg.Op == OpLambda:

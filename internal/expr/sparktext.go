@@ -3,6 +3,7 @@ package expr
 import (
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/types"
@@ -35,6 +36,10 @@ func SparkString(text string) string {
 func SparkCast(value string, to types.Type) string { return "cast(" + value + " AS " + ddlOf(to) + ")" }
 
 func ddlOf(t types.Type) string {
+	// Spark cannot compute with a time of day, and has no escape for NUL in a name.
+	if t.Is(types.Time) || slices.ContainsFunc(t.Fields, func(field types.Column) bool { return strings.ContainsRune(field.Name, 0) }) {
+		return duckMark
+	}
 	parts := make([]string, len(t.Fields))
 	for i, field := range t.Fields {
 		if parts[i] = ddlOf(field.Type); t.Is(types.Struct) {
@@ -60,12 +65,28 @@ func sparkLiteral(value Value) string {
 		return "X'" + hex.EncodeToString([]byte(*value.Literal)) + "'"
 	case value.Type.Is(types.Varchar):
 		return SparkString(*value.Literal)
-	case value.Type.Is(types.Boolean):
+	case value.Type.Is(types.Boolean) && (*value.Literal == "true" || *value.Literal == "false"):
 		return *value.Literal
 	case value.Type.Is(types.Integer): // bare, since Spark sizes a decimal by an integer literal's digits
 		return "(" + *value.Literal + ")"
 	}
 	return SparkCast(SparkString(*value.Literal), value.Type)
+}
+
+// spelt gives a literal the text of the SQL that is being bound.
+func (b *Binder) spelt(literal Value) Value {
+	if b.ForSpark {
+		literal.SQL = sparkLiteral(literal)
+	}
+	return literal
+}
+
+// Key returns a value to group or sort by. Spark would take a bare integer there for a column's position.
+func (b *Binder) Key(value Value) Value {
+	if b.ForSpark && value.Literal != nil {
+		value.SQL = SparkCast(value.SQL, value.Type)
+	}
+	return value
 }
 
 var sparkOperators = map[string]bool{
@@ -79,6 +100,9 @@ func sparkCall(c *Call, args []string, value Value) string {
 	switch name := c.Name; {
 	// Draws and row numbers differ between the two, and generators and lambdas have other shapes.
 	case value.Has(Volatile|Generates) || c.binder.Functions[name].Kind == Generator || c.hasLambda:
+		return duckMark
+	// A pivot's aggregates see only some rows, and Spark 3.5 has no function for LIKE with an escape.
+	case c.binder.Only != nil || (name == "like" || name == "ilike") && len(args) > 2:
 		return duckMark
 	case sparkOperators[name] && len(args) == 2:
 		return "(" + args[0] + " " + name + " " + args[1] + ")"

@@ -42,7 +42,7 @@ func (b *Binder) SortKey(e *Expr) (Value, error) {
 	} else {
 		direction += " NULLS LAST"
 	}
-	key.SQL = OrderKey(key).SQL + direction
+	key.SQL = OrderKey(b.Key(key)).SQL + direction
 	return key.Named(key.String() + direction), nil
 }
 

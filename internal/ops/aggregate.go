@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,6 +31,9 @@ func aggregate(o *op, args struct {
 	}
 	if err != nil {
 		return nil, err
+	}
+	for i, key := range keys {
+		keys[i] = o.Key(key)
 	}
 	step := lineage.Select{Groups: true}
 	switch {
@@ -71,6 +75,9 @@ func aggregate(o *op, args struct {
 		return nil, err
 	}
 	if step.Tail == "" && !slices.ContainsFunc(columns, func(v expr.Value) bool { return v.Has(expr.Aggregates) }) {
+		if o.ForSpark {
+			return nil, errors.ErrUnsupported
+		}
 		step.Tail = "GROUP BY () HAVING count(*) >= 0" // still one row
 	}
 	columns = append(keys, columns...)

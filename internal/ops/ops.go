@@ -143,6 +143,10 @@ func (o *op) frame(step lineage.Select, columns []expr.Value, about ...expr.Valu
 	for i, column := range columns {
 		schema[i] = types.Column{Name: column.Name, Type: column.Type, NotNull: column.NotNull}
 		step.Items[i] = item(column)
+		// A column has the type that we gave it, and is no literal to the step that it is merged into.
+		if _, bare := sqltext.IsGap(column.SQL); o.ForSpark && !bare {
+			step.Items[i] = expr.SparkCast(column.SQL, column.Type)
+		}
 		if qualifier := o.qualifierOf(step.Items[i]); qualifier != "" {
 			if qualifiers == nil {
 				qualifiers = make([]string, len(columns))

@@ -98,6 +98,9 @@ func (o *op) combine(operator string, left, right []expr.Value) (*lineage.Frame,
 			if err != nil {
 				return nil, err
 			}
+			if o.ForSpark {
+				pair[0].SQL, pair[1].SQL = expr.SparkCast(left[i].SQL, pair[0].Type), expr.SparkCast(right[i].SQL, pair[1].Type)
+			}
 			left[i], right[i] = pair[0], pair[1]
 		}
 		left[i].NotNull = left[i].NotNull && (right[i].NotNull || o.name != "union")

@@ -39,9 +39,9 @@ func (s *Session) Explain(ctx context.Context, id string) (Explanation, error) {
 		return Explanation{}, err
 	}
 	explanation := explainReads(reading)
-	var text strings.Builder
-	draw(&text, reading.Root(), 0, map[*lineage.Node]bool{})
-	explanation.Text = text.String()
+	tree := drawing{delegated: delegated(reading), drawn: map[placed]bool{}}
+	tree.draw(reading.Root(), 0, "")
+	explanation.Text = tree.text.String()
 	return explanation, nil
 }
 
@@ -53,7 +53,7 @@ func explainReads(reading lineage.Reading) Explanation {
 			explanation.Snapshots = append(explanation.Snapshots, node.Frame.ID)
 		} else if scan, ok := node.Frame.Step.(*lineage.Scan); ok {
 			explanation.Sources = append(explanation.Sources, scan.Paths...)
-		} else if table, ok := node.Frame.Step.(fmt.Stringer); ok { // a table, a stream or a batch
+		} else if table, ok := node.Frame.Step.(fmt.Stringer); ok { // a table, a cluster's source, a stream or a batch
 			explanation.Sources = append(explanation.Sources, table.String())
 		}
 	}
@@ -62,15 +62,36 @@ func explainReads(reading lineage.Reading) Explanation {
 	return explanation
 }
 
+// drawing is the text of an explanation while it is written.
+type drawing struct {
+	text      strings.Builder
+	delegated []*lineage.Node
+	drawn     map[placed]bool
+}
+
+// placed is a node and where it runs. One frame can run both here and on a cluster.
+type placed struct {
+	node    *lineage.Node
+	cluster string
+}
+
 // draw writes a node and its inputs as an indented tree. A node that is used
 // twice is spelt out once, so the text grows only with the number of frames.
-func draw(text *strings.Builder, node *lineage.Node, depth int, drawn map[*lineage.Node]bool) {
+// cluster is where the node's reader runs, and is empty for this server.
+func (d *drawing) draw(node *lineage.Node, depth int, cluster string) {
+	text := &d.text
 	fmt.Fprintf(text, "%s%s [%s]", strings.Repeat("  ", min(depth, 40)), node.Frame.Op, node.Frame.ID)
-	if drawn[node] {
+	if cluster == "" && slices.Contains(d.delegated, node) {
+		cluster = node.Frame.Cluster
+	}
+	if cluster != "" {
+		text.WriteString(" on cluster " + cluster + ":")
+	}
+	if d.drawn[placed{node, cluster}] {
 		text.WriteString(" as above\n")
 		return
 	}
-	drawn[node] = true
+	d.drawn[placed{node, cluster}] = true
 	if detail := describe(node); detail != "" {
 		text.WriteString(" " + fault.Clip(strings.Join(strings.Fields(detail), " "), 200))
 	}
@@ -79,7 +100,7 @@ func draw(text *strings.Builder, node *lineage.Node, depth int, drawn map[*linea
 		return
 	}
 	for _, input := range node.Inputs {
-		draw(text, input, depth+1, drawn)
+		d.draw(input, depth+1, cluster)
 	}
 }
 

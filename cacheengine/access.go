@@ -24,8 +24,10 @@ func (s *Session) access() policy.Access { return s.engine.policy.Current().For(
 // may refuses a catalog, a schema or a table that the user has no grant on. The
 // answer is the same whether or not it exists.
 func (s *Session) may(access policy.Access, name []string, write bool) error {
-	if access.May(name, write) {
+	if remote := s.engine.onCluster(name); !remote && access.May(name, write) {
 		return nil
+	} else if remote && access.MayUse(clusterGrant, name[0], false) {
+		return fault.InvalidPlan.Errorf("%s is the catalog of a cluster: from here its tables can only be read, as they are now. For more, send the cluster SQL with spark.sql(text, cluster=...).", fault.Name(name[0]))
 	}
 	verb, object := "read", lineage.Table{Name: name}.String()
 	if write {
@@ -37,15 +39,21 @@ func (s *Session) may(access policy.Access, name []string, write bool) error {
 }
 
 // shows reports whether a catalog or a schema exists, as far as the user can tell.
+// It takes any schema of a cluster to exist.
 func (e *Engine) shows(access policy.Access, name catalog.Name) (bool, error) {
-	if !access.Sees(name) {
+	if e.onCluster(name) {
+		return access.MayUse(clusterGrant, name[0], false), nil
+	} else if !access.Sees(name) {
 		return false, nil
 	}
 	return e.catalog.Exists(name)
 }
 
-// list lists the part of the warehouse that the user has grants in.
-func (s *Session) list(parent catalog.Name) ([]catalog.Name, error) {
+// list lists the catalogs, schemas or tables that the user has grants in.
+func (s *Session) list(ctx context.Context, parent catalog.Name) ([]catalog.Name, error) {
+	if s.engine.onCluster(parent) {
+		return s.listRemote(ctx, parent)
+	}
 	access := s.access()
 	if len(parent) > 0 && !access.Sees(parent) {
 		if slices.Equal(parent, defaultOptions.current()[:len(parent)]) {
@@ -54,7 +62,14 @@ func (s *Session) list(parent catalog.Name) ([]catalog.Name, error) {
 		return nil, catalog.NotFound(parent)
 	}
 	names, err := s.engine.catalog.List(parent)
-	return slices.DeleteFunc(names, func(name catalog.Name) bool { return !access.Sees(name) }), err
+	names = slices.DeleteFunc(names, func(name catalog.Name) bool { return !access.Sees(name) })
+	if len(parent) == 0 {
+		for _, cluster := range s.Clusters() {
+			names = append(names, catalog.Name{cluster.Name})
+		}
+		slices.SortFunc(names, slices.Compare)
+	}
+	return names, err
 }
 
 // mayChange refuses any change of a table but an append to a user who does not

@@ -37,8 +37,8 @@ func (b binder) sql(plan *lineage.Plan) (*lineage.Frame, error) {
 // query binds a query. It can name the frames in given, as it can its own inputs.
 func (b binder) query(sql SQL, given map[string]*lineage.Frame) (*lineage.Frame, error) {
 	if sql.Cluster != "" {
-		if len(sql.Params)+len(sql.Inputs) > 0 || strings.TrimSpace(sql.Text) == "" {
-			return nil, fault.InvalidPlan.Errorf("SQL for a cluster is sent as it is: it needs a text, and takes no parameters and no inputs.")
+		if err := sql.checkRemote(); err != nil {
+			return nil, err
 		}
 		return b.remoteFrame("sql", lineage.Remote{Cluster: sql.Cluster, Query: sql.Text})
 	}
@@ -174,7 +174,7 @@ func (b binder) lookUp(name []string, version *int64) (frame *lineage.Frame, err
 	if err != nil {
 		return nil, tableNotFound(strings.Join(name, "."))
 	}
-	if b.session.engine.clusters[full[0]] != nil && version == nil {
+	if b.session.engine.onCluster(full) && version == nil {
 		return b.remoteFrame("table", lineage.Remote{Cluster: full[0], Table: full[1:]})
 	}
 	return b.deltaFrame(lineage.Table{Name: full, Version: version})

@@ -97,6 +97,9 @@ func (r *run) onCluster(ctx context.Context, node *lineage.Node) (remote *spark.
 	reading, leaves := node.Reading(), map[*lineage.Node]string{}
 	for _, leaf := range reading {
 		if source, ok := leaf.Frame.Step.(*lineage.Remote); ok {
+			if err := r.session.mayReadRemote(source); err != nil {
+				return nil, sqlgen.Relation{}, err
+			}
 			if remote, err = r.session.cluster(ctx, source.Cluster, source.Query != ""); err == nil {
 				leaves[leaf], err = scanRemote(ctx, remote, source, leaf.Frame.Columns)
 			}

@@ -39,6 +39,13 @@ type execution struct {
 
 // Execute runs a statement, once.
 func (s *Session) Execute(ctx context.Context, sql SQL, progress Progress) (outcome Outcome, err error) {
+	if sql.Cluster != "" {
+		err = s.binding(ctx, func(b binder) (err error) {
+			outcome, err = execution{binder: b, sql: sql}.executeRemote()
+			return err
+		})
+		return outcome, err
+	}
 	parsed, err := statement.Parse(sql.Text)
 	if err != nil {
 		return Outcome{}, err
@@ -128,10 +135,9 @@ func (x execution) use(st statement.Use) error {
 	}
 	// One part is a schema, or else a catalog, as in Spark.
 	if !st.Catalog && len(st.Name) == 1 {
-		access, e := x.session.access(), x.session.engine
-		isSchema, err := e.shows(access, name)
-		if err == nil && !isSchema {
-			st.Catalog, err = e.shows(access, name[1:])
+		isSchema, err := x.session.exists(x.ctx, name)
+		if !isSchema && (err == nil || fault.ClusterUnavailable.Is(err)) { // one can leave a cluster that is down
+			st.Catalog, err = x.session.exists(x.ctx, name[1:])
 		}
 		if err != nil {
 			return err
@@ -140,7 +146,7 @@ func (x execution) use(st statement.Use) error {
 	if st.Catalog {
 		name = catalog.Name{name[1], catalog.DefaultSchema}
 	}
-	_, err = x.session.SetOptions(func(options *Options) error { options.Catalog, options.Schema = name[0], name[1]; return nil })
+	_, err = x.session.SetOptions(x.ctx, func(options *Options) error { options.Catalog, options.Schema = name[0], name[1]; return nil })
 	return err
 }
 

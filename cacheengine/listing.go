@@ -1,6 +1,7 @@
 package cacheengine
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"regexp"
@@ -33,7 +34,7 @@ type Listed struct {
 
 // ListTables lists the tables of a schema, by default the current one, and then
 // the session's temporary views and tables. Its cost does not depend on snapshots.
-func (s *Session) ListTables(schema []string) ([]Listed, error) {
+func (s *Session) ListTables(ctx context.Context, schema []string) ([]Listed, error) {
 	name := s.Options().current()
 	if schema != nil {
 		var err error
@@ -41,14 +42,14 @@ func (s *Session) ListTables(schema []string) ([]Listed, error) {
 			return nil, err
 		}
 	}
-	tables, err := s.tablesOf(name)
+	tables, err := s.tablesOf(ctx, name)
 	if name[0] == catalog.System && name[1] == catalog.Session {
 		return tables, err
 	}
 	return append(tables, s.temporaries()...), err
 }
 
-func (s *Session) tablesOf(schema catalog.Name) ([]Listed, error) {
+func (s *Session) tablesOf(ctx context.Context, schema catalog.Name) ([]Listed, error) {
 	if slices.Equal(schema, catalog.Name{catalog.System, catalog.Session}) {
 		return s.temporaries(), nil
 	}
@@ -62,7 +63,7 @@ func (s *Session) tablesOf(schema catalog.Name) ([]Listed, error) {
 		}
 		return tables, nil
 	}
-	names, err := s.list(schema)
+	names, err := s.list(ctx, schema)
 	for _, name := range names {
 		tables = append(tables, Listed{Catalog: name[0], Schema: name[1], Name: name[2], Kind: KindTable})
 	}
@@ -126,7 +127,7 @@ func (x execution) show(st statement.Show) (*lineage.Frame, error) {
 			add(column.Name, column.Name)
 		}
 	case "TABLES", "VIEWS":
-		tables, err := x.session.ListTables(st.In)
+		tables, err := x.session.ListTables(x.ctx, st.In)
 		if err != nil {
 			return nil, err
 		}
@@ -147,7 +148,7 @@ func (x execution) show(st statement.Show) (*lineage.Frame, error) {
 		if err != nil {
 			return nil, err
 		}
-		names, err := x.session.list(parent)
+		names, err := x.session.list(x.ctx, parent)
 		if err != nil {
 			return nil, err
 		}

@@ -25,14 +25,24 @@ func withoutSessionSchema(name []string) []string {
 	return name
 }
 
-// Schemas lists the schemas of all catalogs.
-func (s *Session) Schemas() (schemas []catalog.Name, err error) {
-	catalogs, err := s.list(nil)
-	for _, name := range catalogs {
-		inside, listErr := s.list(name)
-		schemas, err = append(schemas, inside...), errors.Join(err, listErr)
+// Catalogs lists the catalogs, and reaches no cluster.
+func (s *Session) Catalogs(ctx context.Context) ([]catalog.Name, error) {
+	catalogs, err := s.list(ctx, nil)
+	catalogs = append(catalogs, catalog.Name{catalog.System})
+	slices.SortFunc(catalogs, slices.Compare)
+	return slices.CompactFunc(catalogs, slices.Equal), err
+}
+
+// Schemas lists the schemas of all catalogs, or of only one.
+func (s *Session) Schemas(ctx context.Context, only *string) ([]catalog.Name, error) {
+	return inCatalogs(ctx, s, only, s.schemasOf)
+}
+
+func (s *Session) schemasOf(ctx context.Context, name catalog.Name) ([]catalog.Name, error) {
+	if name[0] == catalog.System {
+		return []catalog.Name{{catalog.System, catalog.GlobalTemp}, {catalog.System, catalog.Session}}, nil
 	}
-	schemas = append(schemas, catalog.Name{catalog.System, catalog.GlobalTemp}, catalog.Name{catalog.System, catalog.Session})
+	schemas, err := s.list(ctx, name)
 	slices.SortFunc(schemas, slices.Compare)
 	return schemas, err
 }
@@ -43,37 +53,48 @@ type Described struct {
 	Columns []types.Column
 }
 
-// Tables lists what the session can name in the schemas that pass the filter.
-// With columns, it leaves out those that can no longer be read.
-func (s *Session) Tables(ctx context.Context, inSchema func(catalog.Name) bool, named func(string) bool, columns bool) (tables []Described, err error) {
-	schemas, err := s.Schemas()
-	if err != nil {
+// Tables lists what the session can name in the schemas that pass the filter, in all
+// catalogs or only one. With columns, it leaves out those that can no longer be read.
+func (s *Session) Tables(ctx context.Context, only *string, inSchema func(catalog.Name) bool, named func(string) bool, columns bool) ([]Described, error) {
+	return inCatalogs(ctx, s, only, func(ctx context.Context, name catalog.Name) (tables []Described, _ error) {
+		schemas, err := s.schemasOf(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		err = s.binding(ctx, func(b binder) error {
+			for _, schema := range slices.DeleteFunc(schemas, func(schema catalog.Name) bool { return !inSchema(schema) }) {
+				described, err := b.describeTables(schema, named, columns)
+				if err != nil {
+					return err
+				}
+				tables = append(tables, described...)
+			}
+			return nil
+		})
+		return tables, err
+	})
+}
+
+func (b binder) describeTables(schema catalog.Name, named func(string) bool, columns bool) (tables []Described, _ error) {
+	listed, err := b.session.tablesOf(b.ctx, schema)
+	if err != nil && !fault.SchemaNotFound.Is(err) { // dropped meanwhile
 		return nil, err
 	}
-	err = s.binding(ctx, func(b binder) error {
-		for _, schema := range slices.DeleteFunc(schemas, func(schema catalog.Name) bool { return !inSchema(schema) }) {
-			listed, err := s.tablesOf(schema)
-			if err != nil && !fault.SchemaNotFound.Is(err) { // dropped meanwhile
-				return err
+	for _, table := range slices.DeleteFunc(listed, func(table Listed) bool { return !named(table.Name) }) {
+		described := Described{Listed: table}
+		described.Catalog, described.Schema = schema[0], schema[1]
+		if columns {
+			frame, err := b.lookUp([]string{schema[0], schema[1], table.Name}, nil)
+			if _, classed := errors.AsType[*fault.Error](err); classed && b.ctx.Err() == nil {
+				continue
+			} else if err != nil {
+				return nil, err
 			}
-			for _, table := range slices.DeleteFunc(listed, func(table Listed) bool { return !named(table.Name) }) {
-				described := Described{Listed: table}
-				described.Catalog, described.Schema = schema[0], schema[1]
-				if columns {
-					frame, err := b.lookUp([]string{schema[0], schema[1], table.Name}, nil)
-					if _, classed := errors.AsType[*fault.Error](err); classed && ctx.Err() == nil {
-						continue
-					} else if err != nil {
-						return err
-					}
-					described.Columns = frame.Columns
-				}
-				tables = append(tables, described)
-			}
+			described.Columns = frame.Columns
 		}
-		return nil
-	})
-	return tables, err
+		tables = append(tables, described)
+	}
+	return tables, nil
 }
 
 // Type returns the table's type, as SQL tools spell it.
@@ -90,7 +111,7 @@ func everything[T any](T) bool { return true }
 func (b binder) informationSchema(view string) (*lineage.Frame, error) {
 	var rows [][]any
 	if view == "schemata" {
-		schemas, err := b.session.Schemas()
+		schemas, err := b.session.Schemas(b.ctx, nil)
 		for _, schema := range schemas {
 			rows = append(rows, []any{schema[0], schema[1]})
 		}
@@ -99,7 +120,7 @@ func (b binder) informationSchema(view string) (*lineage.Frame, error) {
 	if view != "tables" && view != "columns" {
 		return nil, tableNotFound(catalog.InformationSchema + "." + view)
 	}
-	tables, err := b.session.Tables(b.ctx, everything, everything, view == "columns")
+	tables, err := b.session.Tables(b.ctx, nil, everything, everything, view == "columns")
 	const names = "table_catalog string, table_schema string, table_name string, "
 	if view == "tables" {
 		for _, table := range tables {

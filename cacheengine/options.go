@@ -2,6 +2,7 @@ package cacheengine
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strings"
 
@@ -39,8 +40,11 @@ var defaultOptions = Options{
 }
 
 // SetOptions applies change to the session's options, and returns them.
-func (s *Session) SetOptions(change func(*Options) error) (options Options, err error) {
+func (s *Session) SetOptions(ctx context.Context, change func(*Options) error) (options Options, err error) {
 	if err := s.required(); err != nil {
+		return Options{}, err
+	}
+	if err := s.checkRemoteSchema(ctx, change); err != nil {
 		return Options{}, err
 	}
 	err = s.locked(func() error {

@@ -178,6 +178,10 @@ func (s *Session) mayRead(view globalView) error {
 			table = step
 		case *lineage.Batch:
 			table = &step.Table
+		case *lineage.Remote:
+			if err := s.mayReadRemote(step); err != nil {
+				return err
+			}
 		}
 		if table != nil && table.Name == nil {
 			paths = append(paths, table.Path)

@@ -17,7 +17,7 @@ var actions = []action{
 	newAction("setOptions", "Change options of the session. {options?} -> {options}", setOptions),
 	newAction("endSession", "End the session, and free all that it holds. {} -> {}", endSession),
 	newAction("define", "Make a new frame. {plan} -> {frame, columns}", define),
-	newAction("execute", "Run a statement. A query is only defined. {statement, params?, inputs?, dialect?} -> {frame, columns} | {rows?}", execute),
+	newAction("execute", "Run a statement. A query is only defined. {statement, params?, inputs?, dialect?, cluster?} -> {frame, columns} | {rows?}", execute),
 	newAction("write", "Save a frame's rows. {frame, table | path, format?, mode?, partitionBy?, options?, byPosition?} -> {rows, version?}", write),
 	newAction("schema", "Give a schema as Spark's JSON. {frame | ddl, partitions?} -> {schema, partitionBy?}", schema),
 	newAction("release", "Say that the client no longer holds these frames. {frames} -> {}", release),
@@ -33,6 +33,7 @@ var actions = []action{
 	newAction("createView", "Give a frame a name. {name, frame, global?, replace?} -> {}", createView),
 	newAction("dropView", "Remove a view. {name, global?} -> {dropped}", dropView),
 	newAction("listTables", "List tables and views. {schema?} -> {tables}", listTables),
+	newAction("listClusters", "List the Spark clusters that the user may read. {} -> {clusters}", listClusters),
 	newAction("cacheTable", "Cache the frame behind a view. {name, storageLevel?} -> {}", cacheTable),
 	newAction("uncacheTable", "Unpersist the frame behind a view. {name} -> {}", uncacheTable),
 	newAction("isCached", "Tell whether the frame behind a view is cached. {name} -> {cached}", isCached),
@@ -61,7 +62,7 @@ func setOptions(r request, body struct {
 	Options json.RawMessage `json:"options"`
 },
 ) (any, error) {
-	options, err := r.session.SetOptions(func(options *cacheengine.Options) error {
+	options, err := r.session.SetOptions(r.ctx, func(options *cacheengine.Options) error {
 		if body.Options == nil {
 			return nil
 		}
@@ -97,11 +98,12 @@ func execute(r request, body struct {
 	common
 	Statement string                     `json:"statement"`
 	Dialect   string                     `json:"dialect"`
+	Cluster   string                     `json:"cluster"`
 	Params    sqlguard.Params            `json:"params"`
 	Inputs    map[string]json.RawMessage `json:"inputs"`
 },
 ) (_ any, err error) {
-	sql := cacheengine.SQL{Text: body.Statement, Dialect: body.Dialect, Params: body.Params, Inputs: map[string]*lineage.Plan{}}
+	sql := cacheengine.SQL{Text: body.Statement, Dialect: body.Dialect, Cluster: body.Cluster, Params: body.Params, Inputs: map[string]*lineage.Plan{}}
 	for name, input := range body.Inputs {
 		if sql.Inputs[name], err = lineage.ParsePlan(input); err != nil {
 			return nil, err

@@ -44,8 +44,12 @@ func listTables(r request, body struct {
 	Schema dotted `json:"schema"`
 },
 ) (any, error) {
-	tables, err := r.session.ListTables(body.Schema)
+	tables, err := r.session.ListTables(r.ctx, body.Schema)
 	return object{"tables": tables}, err
+}
+
+func listClusters(r request, _ common) (any, error) {
+	return object{"clusters": r.session.Clusters()}, nil
 }
 
 func cacheTable(r request, body struct {

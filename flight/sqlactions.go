@@ -78,7 +78,7 @@ func getSessionOptions(_ context.Context, session *cacheengine.Session, _ []byte
 
 // setSessionOptions sets all of the options or none. A driver shows an error's
 // text, and not that of the result's list of failures.
-func setSessionOptions(_ context.Context, session *cacheengine.Session, body []byte) ([]byte, error) {
+func setSessionOptions(ctx context.Context, session *cacheengine.Session, body []byte) ([]byte, error) {
 	var request pb.SetSessionOptionsRequest
 	if proto.Unmarshal(body, &request) != nil {
 		return nil, fault.InvalidPlan.Errorf("The body of SetSessionOptions is not its Flight SQL request.")
@@ -91,7 +91,7 @@ func setSessionOptions(_ context.Context, session *cacheengine.Session, body []b
 	if err != nil {
 		return nil, err
 	}
-	_, err = session.SetOptions(func(options *cacheengine.Options) error { return lineage.DecodeJSON(encoded, options, "options") })
+	_, err = session.SetOptions(ctx, func(options *cacheengine.Options) error { return lineage.DecodeJSON(encoded, options, "options") })
 	return []byte{}, err
 }
 

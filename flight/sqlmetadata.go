@@ -37,7 +37,7 @@ func metadataOf(command proto.Message) (*arrow.Schema, listing, error) {
 	case *pb.CommandGetCatalogs:
 		return schema_ref.Catalogs, listCatalogs, nil
 	case *pb.CommandGetDbSchemas:
-		return schema_ref.DBSchemas, listSchemas(inSchema(command.Catalog, command.DbSchemaFilterPattern)), nil
+		return schema_ref.DBSchemas, listSchemas(command.Catalog, inSchema(command.DbSchemaFilterPattern)), nil
 	case *pb.CommandGetTables:
 		if command.IncludeSchema {
 			return schema_ref.TablesWithIncludedSchema, listSQLTables(command), nil
@@ -107,24 +107,22 @@ func like(pattern *string) func(string) bool {
 	return func(name string) bool { return err == nil && compiled.MatchString(name) }
 }
 
-func inSchema(catalogName, schemaPattern *string) func(catalog.Name) bool {
-	matches := like(schemaPattern)
-	return func(schema catalog.Name) bool {
-		return (catalogName == nil || strings.EqualFold(*catalogName, schema[0])) && matches(schema[1])
-	}
+func inSchema(pattern *string) func(catalog.Name) bool {
+	matches := like(pattern)
+	return func(schema catalog.Name) bool { return matches(schema[1]) }
 }
 
-func listCatalogs(_ context.Context, session *cacheengine.Session) (rows []object, err error) {
-	schemas, err := session.Schemas()
-	for _, schema := range slices.CompactFunc(schemas, func(a, b catalog.Name) bool { return a[0] == b[0] }) {
-		rows = append(rows, object{"catalog_name": schema[0]})
+func listCatalogs(ctx context.Context, session *cacheengine.Session) (rows []object, err error) {
+	catalogs, err := session.Catalogs(ctx)
+	for _, name := range catalogs {
+		rows = append(rows, object{"catalog_name": name[0]})
 	}
 	return rows, err
 }
 
-func listSchemas(wanted func(catalog.Name) bool) listing {
-	return func(_ context.Context, session *cacheengine.Session) (rows []object, err error) {
-		schemas, err := session.Schemas()
+func listSchemas(catalogName *string, wanted func(catalog.Name) bool) listing {
+	return func(ctx context.Context, session *cacheengine.Session) (rows []object, err error) {
+		schemas, err := session.Schemas(ctx, catalogName)
 		for _, schema := range schemas {
 			if wanted(schema) {
 				rows = append(rows, object{"catalog_name": schema[0], "db_schema_name": schema[1]})
@@ -136,7 +134,7 @@ func listSchemas(wanted func(catalog.Name) bool) listing {
 
 func listSQLTables(command *pb.CommandGetTables) listing {
 	return func(ctx context.Context, session *cacheengine.Session) (rows []object, err error) {
-		tables, err := session.Tables(ctx, inSchema(command.Catalog, command.DbSchemaFilterPattern), like(command.TableNameFilterPattern), command.IncludeSchema)
+		tables, err := session.Tables(ctx, command.Catalog, inSchema(command.DbSchemaFilterPattern), like(command.TableNameFilterPattern), command.IncludeSchema)
 		if err != nil {
 			return nil, err
 		}

@@ -1,7 +1,10 @@
 package server
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 
 	"go.yaml.in/yaml/v3"
@@ -20,8 +23,11 @@ func (c Config) clusters() (map[string]spark.Config, error) {
 	}
 	var file struct {
 		Clusters map[string]spark.Config `yaml:"clusters"`
+		Others   map[string]any          `yaml:",inline"`
 	}
-	if err := yaml.Unmarshal(text, &file); err != nil {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&file); err != nil && !errors.Is(err, io.EOF) {
 		return nil, fmt.Errorf("%s: clusters: %w", c.File, err)
 	}
 	return file.Clusters, nil

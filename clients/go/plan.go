@@ -15,6 +15,14 @@ func ReadAs(format, path string, options map[string]any) Plan {
 	return Plan{"op": "read", "format": format, "path": path, "options": options}
 }
 
+// ReadOn reads a format that the operator allows on a Spark cluster, such as "kudu".
+func ReadOn(cluster, format string, options map[string]any) Plan {
+	return Plan{"op": "read", "cluster": cluster, "format": format, "options": options}
+}
+
+// SQLOn runs a query in Spark's SQL on a cluster, as it is.
+func SQLOn(cluster, query string) Plan { return Plan{"op": "sql", "cluster": cluster, "query": query} }
+
 // SQL runs a DuckDB query over the inputs, with params in place of its ? marks.
 func SQL(query string, inputs Inputs, params ...any) Plan {
 	return Plan{"op": "sql", "query": query, "inputs": inputs, "params": params}

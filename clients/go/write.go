@@ -37,11 +37,22 @@ func (f *Frame) Write(ctx context.Context, target Target) (Written, error) {
 // Execute runs a statement, once. One that gives rows returns a frame of them.
 // Any other returns no frame, and the number of rows that it changed.
 func (s *Session) Execute(ctx context.Context, statement string, params ...any) (*Frame, int64, error) {
+	return s.execute(ctx, map[string]any{"statement": statement, "params": params})
+}
+
+// ExecuteOn sends a statement in Spark's SQL to a cluster, as it is, where it runs
+// once. One that gives rows returns a frame of them.
+func (s *Session) ExecuteOn(ctx context.Context, cluster, statement string) (*Frame, error) {
+	frame, _, err := s.execute(ctx, map[string]any{"statement": statement, "cluster": cluster})
+	return frame, err
+}
+
+func (s *Session) execute(ctx context.Context, body map[string]any) (*Frame, int64, error) {
 	var result struct {
 		Frame
 		Rows int64 `json:"rows"`
 	}
-	if err := s.Do(ctx, "execute", map[string]any{"statement": statement, "params": params}, &result); err != nil || result.ID == "" {
+	if err := s.Do(ctx, "execute", body, &result); err != nil || result.ID == "" {
 		return nil, result.Rows, err
 	}
 	result.session = s

@@ -25,7 +25,7 @@ func (c *Cluster) failure(ctx context.Context, err error) error {
 		return context.Cause(ctx)
 	}
 	name, cause := fault.Name(c.Name), status.Convert(err)
-	message := strings.TrimSpace(ours.ReplaceAllString(cause.Message(), ""))
+	message := strings.TrimSpace(ours.ReplaceAllString(c.conceal(cause.Message()), ""))
 	if match := schemaChanged.FindStringSubmatch(message); match != nil {
 		return fault.SourceSchemaChanged.Errorf("%s", match[1])
 	}

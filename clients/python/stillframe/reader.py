@@ -36,7 +36,10 @@ class DataFrameReader(Options):
         schema: Schema | None = None,
         **options: Any,
     ) -> DataFrame:
-        """Reads files, folders or patterns."""
+        """Reads files, folders or patterns, or a format that a cluster reads, which may need no path.
+
+        The option `cluster` names that cluster.
+        """
         self._format = format or self._format
         if schema is not None:
             self.schema(schema)
@@ -45,6 +48,7 @@ class DataFrameReader(Options):
         path = named if path is None else path
         paths = [os.fspath(one) for one in (path if isinstance(path, list) else [path])]
         plan = {"op": "read", "format": self._format, "paths": paths, "schema": self._schema}
+        plan["cluster"] = options.pop("cluster", None)
         return self._session._define(plan | {"options": options, "dialect": "spark"})
 
     def parquet(self, *paths: Path, **options: Any) -> DataFrame:

@@ -72,6 +72,10 @@ class Builder:
         """Has no effect: the server is the one that `remote` names."""
         return self.config("spark.master", master)
 
+    def enableHiveSupport(self) -> "Builder":
+        """Makes the default cluster's catalog the current one. With no cluster, the warehouse stays so."""
+        return self.config("spark.sql.catalogImplementation", "hive")
+
     def create(self) -> "SparkSession":
         """Opens a new session."""
         url = self._settings.get("spark.remote", DEFAULT_URL)
@@ -89,6 +93,8 @@ class Builder:
         SparkSession._built = session
         for key, value in self._conf.items():
             session.conf.set(key, value)
+        if self._conf.get("spark.sql.catalogImplementation") == "hive":
+            session.catalog._use_default_cluster()
         return session
 
 
@@ -169,7 +175,7 @@ class SparkSession:
         return DataFrame(self, defined)
 
     def table(self, tableName: str) -> DataFrame:
-        """A table of the warehouse, or a new frame derived from the view that has this name now."""
+        """A table of a catalog, or a new frame derived from the view that has this name now."""
         return self._define({"op": "table", "name": tableName})
 
     def range(
@@ -199,12 +205,16 @@ class SparkSession:
         args: Mapping[str, Any] | Sequence[Any] | None = None,
         *,
         dialect: str = "spark",
+        cluster: str | None = None,
         **kwargs: Any,
     ) -> DataFrame:
-        """Runs a statement. `args` fill ? or :name, and keywords fill {name} with a DataFrame or a value."""
+        """Runs a statement. `args` fill ? or :name, and keywords fill {name} with a DataFrame or a value.
+
+        With `cluster`, the text goes to that Spark cluster as it is.
+        """
         formatter = Formatter(args)
         statement = formatter.vformat(sqlQuery, (), kwargs) if kwargs else sqlQuery
-        body = {"params": formatter.params, "inputs": formatter.inputs, "dialect": dialect}
+        body = {"params": formatter.params, "inputs": formatter.inputs, "dialect": dialect, "cluster": cluster}
         with progress_bar("sql") as progress:
             result = self._client.act("execute", progress=progress, statement=statement, **body)
         return DataFrame(self, result) if result.get("frame") else self.range(0).select()

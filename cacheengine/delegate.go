@@ -54,16 +54,16 @@ func delegated(reading lineage.Reading) (nodes []*lineage.Node) {
 }
 
 // delegate gives each node that runs on a cluster a feed of its rows, in leaves.
-// It returns what is left of the reading to run here.
-func (r *run) delegate(ctx context.Context, leaves map[*lineage.Node]string) (lineage.Reading, error) {
+// It compiles what is left of the reading, to run here.
+func (r *run) delegate(ctx context.Context, leaves map[*lineage.Node]string) (sqlgen.Relation, error) {
 	nodes := delegated(r.reading)
 	if nodes == nil {
-		return r.reading, nil
+		return sqlgen.Compile(r.reading, leaves)
 	}
 	for _, node := range nodes {
 		remote, relation, err := r.onCluster(ctx, node)
 		if err != nil {
-			return nil, err
+			return sqlgen.Relation{}, err
 		}
 		feed, err := r.session.engine.db.Feed(ctx, node.Frame.Columns, func(positions []int) (duck.Batches, error) {
 			rows, err := remote.Query(ctx, relation.SparkSelect(positions))
@@ -73,14 +73,19 @@ func (r *run) delegate(ctx context.Context, leaves map[*lineage.Node]string) (li
 			return rows, nil
 		})
 		if err != nil {
-			return nil, err
+			return sqlgen.Relation{}, err
 		}
 		r.feeds, leaves[node] = append(r.feeds, feed), feed.SQL()
 	}
-	for _, node := range nodes { // only now, since one of them may be part of another
-		node.Elsewhere = true
+	// Only for now: one of them may be part of another, or of the run's next query.
+	mark := func(elsewhere bool) {
+		for _, node := range nodes {
+			node.Elsewhere = elsewhere
+		}
 	}
-	return r.reading.Root().Reading(), nil
+	mark(true)
+	defer mark(false)
+	return sqlgen.Compile(r.reading.Root().Reading(), leaves)
 }
 
 // closeFeeds ends the run's work on clusters, and returns the first failure there.

@@ -81,8 +81,8 @@ type placed struct {
 func (d *drawing) draw(node *lineage.Node, depth int, cluster string) {
 	text := &d.text
 	fmt.Fprintf(text, "%s%s [%s]", strings.Repeat("  ", min(depth, 40)), node.Frame.Op, node.Frame.ID)
-	if cluster == "" && slices.Contains(d.delegated, node) {
-		cluster = node.Frame.Cluster
+	if cluster == "" && slices.Contains(d.delegated, node.Effective()) {
+		cluster = node.Effective().Frame.Cluster
 	}
 	if cluster != "" {
 		text.WriteString(" on cluster " + cluster + ":")

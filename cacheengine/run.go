@@ -162,6 +162,7 @@ func (r *run) queryNow(ctx context.Context, use purpose, execute func(context.Co
 	defer conn.Close()
 	relation, err := r.compile(ctx, conn)
 	if err != nil {
+		_ = r.closeFeeds() // none has been scanned
 		return err
 	}
 	err = execute(ctx, conn, relation)
@@ -201,11 +202,7 @@ func (r *run) compile(ctx context.Context, conn *duck.Conn) (sqlgen.Relation, er
 			leaves[node] = sqlgen.Restore(path, node.Frame.Columns, node.Snapshot.Path != "")
 		}
 	}
-	here, err := r.delegate(ctx, leaves)
-	if err != nil {
-		return sqlgen.Relation{}, err
-	}
-	return sqlgen.Compile(here, leaves)
+	return r.delegate(ctx, leaves)
 }
 
 // store writes the run's rows to a new snapshot, which no record points to yet.

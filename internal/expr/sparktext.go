@@ -108,7 +108,7 @@ func sparkCall(c *Call, args []string, value Value) string {
 		return "(" + args[0] + " " + name + " " + args[1] + ")"
 	case name == "not":
 		return "(NOT " + args[0] + ")"
-	case name == "in":
+	case name == "in" && len(args) > 1:
 		return "(" + args[0] + " IN (" + strings.Join(args[1:], ", ") + "))"
 	case name == "extract_value":
 		return "(" + args[0] + ")[" + args[1] + "]"

@@ -13,6 +13,8 @@ SEAWEEDFS_VERSION := 4.18
 WEED := build/tools/seaweedfs-$(SEAWEEDFS_VERSION)/bin/weed
 AZURITE_VERSION := 3.35.0
 AZURITE := build/tools/azurite-$(AZURITE_VERSION)/node_modules/.bin/azurite-blob
+KUDU_VERSION := 1.18.1
+SPARK3_VERSION := 3.5.7
 # Passed to the recorder, as in: make record-spark RECORD_FLAGS="--new frames_joins"
 RECORD_FLAGS ?=
 
@@ -29,7 +31,7 @@ test: build $(VENV)/test/ready
 test-interop: export STILLFRAME_INTEROP := 1
 test-interop: export STILLFRAME_WEED := $(abspath $(WEED))
 test-interop: export STILLFRAME_AZURITE := $(abspath $(AZURITE))
-test-interop: build $(VENV)/interop/ready build/jars/ready build/jdbc/ready $(WEED) $(AZURITE)
+test-interop: build $(VENV)/interop/ready build/jars/ready build/jdbc/ready build/kudu/ready $(WEED) $(AZURITE)
 	go test -count=1 -run Bucket ./...
 	$(VENV)/interop/bin/pytest tests/interop
 
@@ -67,6 +69,18 @@ build/jars/ready build/jdbc/ready: tests/interop/pom.xml
 	rm -rf $(@D)
 	mvn --quiet --batch-mode --file $< org.apache.maven.plugins:maven-dependency-plugin:3.6.1:copy-dependencies \
 		$(JARS) -DoutputDirectory="$(abspath $(@D))"
+	touch $@
+
+# Kudu, and Spark 3.5, which is the newest that Kudu has a connector for.
+MAVEN_PLUGIN := mvn --quiet --batch-mode org.apache.maven.plugins:maven-dependency-plugin:3.6.1
+build/kudu/ready: | $(VENV)/interop/ready
+	rm -rf $(@D)
+	$(VENV)/interop/bin/pip install --quiet --disable-pip-version-check --no-deps --no-compile --target $(@D) pyspark==$(SPARK3_VERSION)
+	$(MAVEN_PLUGIN):copy -Dartifact=org.apache.spark:spark-connect_2.12:$(SPARK3_VERSION) -DoutputDirectory="$(abspath $(@D))/jars"
+	$(MAVEN_PLUGIN):copy -Dartifact=org.apache.kudu:kudu-spark3_2.12:$(KUDU_VERSION) -DoutputDirectory="$(abspath $(@D))/jars"
+	$(MAVEN_PLUGIN):copy -Dartifact=org.apache.kudu:kudu-binary:$(KUDU_VERSION):jar:linux-x86_64 -DoutputDirectory="$(abspath $(@D))"
+	$(PYTHON) -m zipfile --extract $(@D)/kudu-binary-*.jar $(@D)
+	chmod +x $(@D)/kudu-binary-*/bin/*
 	touch $@
 
 $(GOLANGCI):

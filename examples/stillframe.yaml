@@ -1,7 +1,7 @@
 # A server for a team: stillframe serve --config stillframe.yaml
 # docs/server.md has the settings, and docs/security.md the policy.
 
-## Read at the start. Each setting but mounts is also a flag.
+## Read at the start. Each setting but mounts and clusters is also a flag.
 
 listen: 0.0.0.0:8815 # beyond loopback, only with TLS and logins
 http: 127.0.0.1:8816
@@ -36,6 +36,20 @@ mounts:
   reference: /srv/stillframe/reference
   landing: /srv/stillframe/landing
 
+# Spark clusters, which need a grant on cluster:NAME. See docs/clusters.md.
+clusters:
+  lake:
+    address: spark.example.com:15002
+    tls: true
+    # ca-file: /etc/stillframe/lake-ca.pem
+    # token-file: /etc/stillframe/lake.token
+    default: true
+    kudu-masters: [kudu.example.com:7051]
+    formats:
+      jdbc:
+        fixed: {url: "jdbc:postgresql://db.example.com/shop", user: reader}
+        allowed: [dbtable]
+
 session-idle: 1h
 session-max-age: 24h
 reader-stall: 10m
@@ -66,7 +80,7 @@ admins: [operator]
 
 grants:
   - to: [loader]
-    write: [main.sales, "mount:landing", "mount:reference"]
+    write: [main.sales, "mount:landing", "mount:reference", "cluster:lake"]
   - to: [group:readers]
     read: [main.sales]
     write: [main.scratch]

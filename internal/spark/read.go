@@ -83,15 +83,18 @@ func (s *Session) OpenRead(ctx context.Context, view, format string, options map
 	return err
 }
 
-// credential finds the parts of a URL that a driver may quote on their own.
-var credential = regexp.MustCompile(`=([^;&]+)|:([^:/@]+)@`)
+// The parts of a URL that a driver may quote on their own.
+var (
+	credential = regexp.MustCompile(`=([^;&]+)|:([^:/@]+)@`)
+	longWord   = regexp.MustCompile(`[\w.-]{6,}`)
+)
 
 // secrets returns a pattern for the token and the values of fixed options, or nil if there are none.
 func (c *Cluster) secrets() *regexp.Regexp {
 	values := []string{c.token}
 	for _, format := range c.Formats {
 		for _, value := range format.Fixed {
-			values = append(values, value)
+			values = append(append(values, value), longWord.FindAllString(value, -1)...)
 			for _, match := range credential.FindAllStringSubmatch(value, -1) {
 				values = append(values, match[1:]...)
 			}

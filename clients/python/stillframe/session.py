@@ -214,7 +214,12 @@ class SparkSession:
         """
         formatter = Formatter(args)
         statement = formatter.vformat(sqlQuery, (), kwargs) if kwargs else sqlQuery
-        body = {"params": formatter.params, "inputs": formatter.inputs, "dialect": dialect, "cluster": cluster}
+        body = {
+            "params": formatter.params,
+            "inputs": formatter.inputs,
+            "dialect": dialect,
+            "cluster": cluster,
+        }
         with progress_bar("sql") as progress:
             result = self._client.act("execute", progress=progress, statement=statement, **body)
         return DataFrame(self, result) if result.get("frame") else self.range(0).select()

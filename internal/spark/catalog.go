@@ -76,7 +76,7 @@ func (s *Session) OpenTable(ctx context.Context, view string, name []string) (st
 	table := qualified(name)
 	_, rows, err := s.Result(ctx, "SHOW TBLPROPERTIES "+table)
 	if err != nil {
-		return "", err
+		return "", s.explainHandler(err, name)
 	}
 	properties := map[string]string{}
 	for _, row := range rows {

@@ -52,6 +52,17 @@ func kuduOptions(properties map[string]string) (map[string]string, error) {
 	return map[string]string{kuduTable: table, kuduMaster: masters}, nil
 }
 
+// explainHandler words Spark's refusal to describe a table whose storage handler it lacks.
+// The table's name in Kudu is not guessed: after a rename, the guess can be another table.
+func (c *Cluster) explainHandler(err error, name []string) error {
+	if !fault.QueryFailed.Is(err) || !strings.Contains(err.Error(), "KuduStorageHandler") {
+		return err
+	}
+	table := strings.Join(name, ".")
+	return fault.QueryFailed.Errorf("%s is a Kudu table, and the cluster %s needs Hive's storage handler for Kudu on its class path to look it up. "+
+		"Ask the operator, or read it with format kudu, where it is usually %s.", fault.Name(table), fault.Name(c.Name), fault.Name("impala::"+table))
+}
+
 // What Spark and Kudu's client say. A refusal is also reported as a master that was not found.
 var (
 	kuduNoConnector = regexp.MustCompile(`\[DATA_SOURCE_NOT_FOUND\]`)

@@ -37,6 +37,12 @@ def read_kudu(spark, master, table):
     return spark.read.format("kudu").option("kudu.master", master).option("kudu.table", table).load()
 
 
+def register(spark, name, table, master):
+    """Enters a Kudu table in the Metastore, with the properties that Impala gives it."""
+    properties = f"'kudu.table_name' = '{table}', 'kudu.master_addresses' = '{master}'"
+    send(spark, f"CREATE TABLE {name} (id BIGINT, item STRING) USING hive TBLPROPERTIES ({properties})")
+
+
 @pytest.fixture(scope="module")
 def nobody():
     """An address that refuses connections."""
@@ -50,8 +56,8 @@ class TestSpark4:
     @staticmethod
     def lake(cluster, nobody, tmp_path_factory):
         formats = {"jdbc": {"fixed": {"url": DERBY}, "allowed": ["dbtable"]}, "orc": {"allowed": ["path"]}}
-        folder = tmp_path_factory.mktemp("sources")
-        with serve_with(folder, cluster.address, formats=formats, kudu_masters=[nobody]) as server:
+        fhandled = tmp_path_factory.mktemp("sources")
+        with serve_with(fhandled, cluster.address, formats=formats, kudu_masters=[nobody]) as server:
             with stillframe.connect(server.address) as spark:
                 send(
                     spark,
@@ -103,7 +109,7 @@ class TestSpark4:
         assert "PARSE_SYNTAX_ERROR" in failure(send, spark, "SELECT 1 1")
 
     def test_another_format_is_read(self, spark, cluster):
-        orders = spark.read.format("orc").load(cluster.folder / "warehouse/shop.db/orders")
+        orders = spark.read.format("orc").load(cluster.fhandled / "warehouse/shop.db/orders")
         assert rows(orders) == [(1, "tea"), (2, "jam")]
 
     def test_an_error_hides_fixed_options(self, spark):
@@ -175,19 +181,23 @@ class TestSpark3WithKudu:
 
     def test_a_kudu_table_is_read_by_its_metastore_name(self, spark, lake, nobody):
         self.fill(spark, lake.master, "impala::default.registered")
-        for name, master in (
-            ("registered", lake.master),
-            ("unlisted", nobody.replace("127.0.0.1", "localhost")),
-        ):
-            properties = {
-                "storage_handler": "org.apache.hadoop.hive.kudu.KuduStorageHandler",
-                "kudu.table_name": "impala::default.registered",
-                "kudu.master_addresses": master,
-            }
-            pairs = ", ".join(f"'{key}' = '{value}'" for key, value in properties.items())
-            send(spark, f"CREATE TABLE {name} (id BIGINT, item STRING) USING hive TBLPROPERTIES ({pairs})")
+        register(spark, "registered", "impala::default.registered", lake.master)
+        register(spark, "unlisted", "impala::default.registered", nobody.replace("127.0.0.1", "localhost"))
         assert rows(spark.table("lake.default.registered").filter("id > 1")) == [(2, "jam"), (3, "tea")]
+        assert "registered" in [table.name for table in spark.catalog.listTables("lake.default")]
         assert "operator has listed" in failure(spark.table, "lake.default.unlisted")
+
+    def test_a_storage_handler_that_the_cluster_lacks(self, spark, lake):
+        register(spark, "handled", "impala::default.handled", lake.master)
+        # Spark refuses to name a class that it lacks, so this goes straight to the Metastore's database.
+        insert = (
+            "INSERT INTO TABLE_PARAMS (TBL_ID, PARAM_KEY, PARAM_VALUE) SELECT TBL_ID, 'storage_handler', "
+            "'org.apache.hadoop.hive.kudu.KuduStorageHandler' FROM TBLS WHERE TBL_NAME = 'handled'"
+        )
+        options = f'url "jdbc:derby:metastore_db", dbtable "TBLS", sessionInitStatement "{insert}"'
+        send(spark, f"CREATE TEMP VIEW metastore USING jdbc OPTIONS ({options})")
+        spark.sql("SELECT TBL_ID FROM metastore", cluster="lake").collect()
+        assert "needs Hive's storage handler" in failure(spark.table, "lake.default.handled")
 
     def test_no_such_name(self, spark, lake):
         message = failure(read_kudu, spark, lake.master, "db.table")
@@ -197,5 +207,5 @@ class TestSpark3WithKudu:
     def test_access_denied(self, spark, lake):
         assert "Kudu denied" in failure(read_kudu, spark, lake.closed, "db.table")
 
-    def test_master_not_reachable(self, spark, nobody):
-        assert "master is not reachable" in failure(read_kudu, spark, nobody, "db.table")
+    def test_master_not_reachable(self, lake):
+        assert "master is not reachable" in lake.unreachable.result()

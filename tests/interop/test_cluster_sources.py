@@ -56,8 +56,8 @@ class TestSpark4:
     @staticmethod
     def lake(cluster, nobody, tmp_path_factory):
         formats = {"jdbc": {"fixed": {"url": DERBY}, "allowed": ["dbtable"]}, "orc": {"allowed": ["path"]}}
-        fhandled = tmp_path_factory.mktemp("sources")
-        with serve_with(fhandled, cluster.address, formats=formats, kudu_masters=[nobody]) as server:
+        folder = tmp_path_factory.mktemp("sources")
+        with serve_with(folder, cluster.address, formats=formats, kudu_masters=[nobody]) as server:
             with stillframe.connect(server.address) as spark:
                 send(
                     spark,
@@ -109,7 +109,7 @@ class TestSpark4:
         assert "PARSE_SYNTAX_ERROR" in failure(send, spark, "SELECT 1 1")
 
     def test_another_format_is_read(self, spark, cluster):
-        orders = spark.read.format("orc").load(cluster.fhandled / "warehouse/shop.db/orders")
+        orders = spark.read.format("orc").load(cluster.folder / "warehouse/shop.db/orders")
         assert rows(orders) == [(1, "tea"), (2, "jam")]
 
     def test_an_error_hides_fixed_options(self, spark):

@@ -25,15 +25,17 @@ type Cached struct {
 	StorageLevel string `json:"storageLevel"`
 	Rows         int64  `json:"rows"`
 	Bytes        int64  `json:"bytes"`
+	// Cluster is set if the snapshot is stored there.
+	Cluster string `json:"cluster,omitempty"`
 }
 
 // CachePlan defines a frame and caches it. On failure no frame is left.
-func (s *Session) CachePlan(ctx context.Context, plan *lineage.Plan, level string, progress Progress) (Cached, error) {
+func (s *Session) CachePlan(ctx context.Context, plan *lineage.Plan, level string, place Place, progress Progress) (Cached, error) {
 	frame, err := s.Define(ctx, plan)
 	if err != nil {
 		return Cached{}, err
 	}
-	cached, err := s.Cache(ctx, frame.ID, level, progress)
+	cached, err := s.Cache(ctx, frame.ID, level, place, progress)
 	if err != nil {
 		s.abandon(frame)
 	}
@@ -41,9 +43,12 @@ func (s *Session) CachePlan(ctx context.Context, plan *lineage.Plan, level strin
 }
 
 // Cache computes a frame, and returns once its snapshot is durable.
-func (s *Session) Cache(ctx context.Context, id, level string, progress Progress) (Cached, error) {
+func (s *Session) Cache(ctx context.Context, id, level string, place Place, progress Progress) (Cached, error) {
 	if level = cmp.Or(strings.ToUpper(level), levelDefault); !sparkLevel.MatchString(level) {
 		return Cached{}, fault.InvalidPlan.Errorf("%s is not a storage level. Use one of Spark's, such as MEMORY_AND_DISK or DISK_ONLY.", fault.Name(level))
+	}
+	if err := s.checkPlace(place); err != nil {
+		return Cached{}, err
 	}
 	frame, err := s.frame(id)
 	if err != nil {
@@ -56,11 +61,11 @@ func (s *Session) Cache(ctx context.Context, id, level string, progress Progress
 		err := s.use(ctx, frame, func() (err error) { level, err = s.addHold(frame, level); return err })
 		return Cached{Frame: id, StorageLevel: level}, err
 	}
-	snapshot, err := s.snapshot(ctx, frame, progress)
+	snapshot, err := s.snapshot(ctx, frame, place, progress)
 	if err != nil {
 		return Cached{}, err
 	}
-	return Cached{Frame: id, StorageLevel: levelDiskOnly, Rows: snapshot.Rows, Bytes: snapshot.Bytes}, nil
+	return Cached{Frame: id, StorageLevel: levelDiskOnly, Rows: snapshot.Rows, Bytes: snapshot.Bytes, Cluster: snapshot.Cluster}, nil
 }
 
 func (s *Session) checkCacheable(frame *lineage.Frame) error {
@@ -74,18 +79,18 @@ func (s *Session) checkCacheable(frame *lineage.Frame) error {
 }
 
 // snapshot makes a frame cached by the rules of snapshot mode.
-func (s *Session) snapshot(ctx context.Context, frame *lineage.Frame, progress Progress) (*lineage.Snapshot, error) {
+func (s *Session) snapshot(ctx context.Context, frame *lineage.Frame, place Place, progress Progress) (*lineage.Snapshot, error) {
 	if err := s.storeCheckpoints(ctx, frame, progress); err != nil {
 		return nil, err
 	}
-	return s.freeze(ctx, frame, freezing{record: s.graph.Cache, existing: func() (*lineage.Snapshot, error) {
+	return s.freeze(ctx, frame, freezing{place: place, record: s.graph.Cache, existing: func() (*lineage.Snapshot, error) {
 		if _, err := s.graph.Frame(frame.ID); err != nil {
 			return nil, err
 		}
 		switch stored := frame.Snapshot(); {
 		case frame.State() == lineage.Cached:
 			return stored, nil
-		case stored != nil && stored.Path == "": // an upload or a local checkpoint needs no second copy
+		case stored != nil && stored.Path == "" && place != onCluster: // an upload or a local checkpoint needs no second copy
 			return stored, s.graph.Cache(frame, stored)
 		}
 		return nil, nil

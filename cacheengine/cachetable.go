@@ -53,7 +53,7 @@ func (s *Session) CacheTable(ctx context.Context, name []string, level string, p
 			return fault.StatementNotSupported.Errorf("A shared table's name never means an old copy, so it cannot be cached. Give the copy a name of its own: "+
 				"CACHE TABLE my_copy AS SELECT * FROM %s.", fault.Clip(strings.Join(name, "."), 160))
 		}
-		_, err := s.Cache(ctx, frame.ID, level, progress)
+		_, err := s.Cache(ctx, frame.ID, level, onServer, progress)
 		return err
 	})
 }

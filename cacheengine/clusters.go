@@ -97,6 +97,11 @@ func (s *Session) cluster(ctx context.Context, name string, ownSQL bool) (*spark
 	if err != nil {
 		return nil, err
 	}
+	return s.sessionOn(ctx, cluster)
+}
+
+// sessionOn is cluster, and asks for no grant.
+func (s *Session) sessionOn(ctx context.Context, cluster *spark.Cluster) (*spark.Session, error) {
 	var remote *spark.Session
 	if err := s.locked(func() error {
 		key := cluster.Name + " " + s.options.TimeZone

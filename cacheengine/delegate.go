@@ -21,7 +21,9 @@ import (
 func placement(reading lineage.Reading) map[*lineage.Node]string {
 	clusters := map[*lineage.Node]string{}
 	for _, node := range reading {
-		if cluster := node.Frame.Cluster; cluster != "" && node.Snapshot == nil &&
+		if node.Snapshot != nil && node.Snapshot.Cluster != "" {
+			clusters[node] = node.Snapshot.Cluster
+		} else if cluster := node.Frame.Cluster; cluster != "" && node.Snapshot == nil &&
 			!slices.ContainsFunc(node.Inputs, func(input *lineage.Node) bool { return clusters[input] != cluster }) {
 			clusters[node] = cluster
 		}
@@ -38,7 +40,7 @@ func delegated(reading lineage.Reading) (nodes []*lineage.Node) {
 	carriers, seen := sqlgen.Carriers(reading), map[*lineage.Node]bool{}
 	var visit func(*lineage.Node)
 	visit = func(node *lineage.Node) {
-		if node = node.Effective(); seen[node] || node.Snapshot != nil {
+		if node = node.Effective(); seen[node] || node.Snapshot != nil && node.Snapshot.Cluster == "" {
 			return
 		}
 		if seen[node] = true; clusters[node] != "" && !carriers[node] {
@@ -101,7 +103,11 @@ func (r *run) closeFeeds() (err error) {
 func (r *run) onCluster(ctx context.Context, node *lineage.Node) (remote *spark.Session, _ sqlgen.Relation, err error) {
 	reading, leaves := node.Reading(), map[*lineage.Node]string{}
 	for _, leaf := range reading {
-		if source, ok := leaf.Frame.Step.(*lineage.Remote); ok {
+		if leaf.Snapshot != nil {
+			if remote, leaves[leaf], err = r.restoreOnCluster(ctx, leaf); err != nil {
+				return nil, sqlgen.Relation{}, err
+			}
+		} else if source, ok := leaf.Frame.Step.(*lineage.Remote); ok {
 			if err := r.session.mayReadRemote(source); err != nil {
 				return nil, sqlgen.Relation{}, err
 			}

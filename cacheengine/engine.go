@@ -105,6 +105,9 @@ func Open(config Config) (*Engine, error) {
 		return nil, errors.Join(err, e.Close())
 	}
 	e.work.Go(e.tend)
+	for _, folder := range e.snapshots.onClusters {
+		e.work.Go(func() { e.reclaim(folder) })
+	}
 	return e, nil
 }
 
@@ -120,6 +123,9 @@ func (e *Engine) open() error {
 	e.workingCopies = store.NewCache(filepath.Join(e.tmp, "copies"), e.config.WorkingCopies)
 	snapshotDir := filepath.Join(data, "snapshots")
 	if err := e.openSnapshots(snapshotDir, key); err != nil {
+		return err
+	}
+	if err := e.openClusterFolders(); err != nil {
 		return err
 	}
 	if err := e.openFiles(data); err != nil {

@@ -35,6 +35,7 @@ type freezing struct {
 	existing func() (*lineage.Snapshot, error)
 	// path is where clients are to see the file. If empty, they do not.
 	path   string
+	place  Place
 	record func(*lineage.Frame, *lineage.Snapshot) error
 }
 
@@ -86,7 +87,9 @@ func (s *Session) compute(ctx context.Context, j *job, r *run, how freezing) {
 	var snapshot *lineage.Snapshot
 	err := fault.Catch(func() (err error) {
 		defer r.end()
-		if err = r.useCopies(ctx); err == nil {
+		if how.place == onCluster {
+			snapshot, err = r.storeOnCluster(ctx)
+		} else if err = r.useCopies(ctx); err == nil {
 			snapshot, err = r.store(ctx, how.path, func(done float64) { j.percent.Store(int64(100 * done)) })
 		}
 		return err

@@ -16,7 +16,7 @@ func (e *Engine) openFiles(data string) (err error) {
 	layout := files.Layout{Files: e.config.Files, Mounts: e.config.Mounts, Copies: e.workingCopies}
 	layout.Private = slices.Concat(e.privateStorage(), e.config.Secrets, []string{data, e.config.PolicyFile, e.config.Storage.Snapshots, e.config.Warehouse})
 	for _, cluster := range e.config.Clusters {
-		layout.Private = append(layout.Private, cluster.TokenFile)
+		layout.Private = append(layout.Private, cluster.TokenFile, cluster.Snapshots.Server)
 	}
 	if e.tree, err = files.NewTree(layout); err != nil {
 		return err

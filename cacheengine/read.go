@@ -130,7 +130,7 @@ func (r *run) stream(ctx context.Context, allocate messages.Allocator, emit func
 
 // unpackable opens the snapshot that is all of the result, if it can be sent without a query.
 func (r *run) unpackable() *unpack.File {
-	if whole := r.whole(); whole != nil {
+	if whole := r.whole(); whole != nil && whole.Cluster == "" {
 		return unpack.Open(r.files[whole], r.reading.Root().Frame.Columns)
 	}
 	return nil

@@ -167,10 +167,10 @@ func (r *run) queryNow(ctx context.Context, use purpose, execute func(context.Co
 	}
 	err = execute(ctx, conn, relation)
 	if there := r.closeFeeds(); there != nil && err != nil {
-		return there
+		err = there
 	}
 	if err != nil && ctx.Err() == nil {
-		// A file that was lost in mid-query is the cause, whatever DuckDB made of it.
+		// A file that was lost in mid-query is the cause, whatever DuckDB or Spark made of it.
 		if lost := r.verify(ctx); lost != nil {
 			return lost
 		}
@@ -199,7 +199,7 @@ func (r *run) compile(ctx context.Context, conn *duck.Conn) (sqlgen.Relation, er
 			}
 			r.files[node.Snapshot] = path
 			r.opened = append(r.opened, release)
-			leaves[node] = sqlgen.Restore(path, node.Frame.Columns, node.Snapshot.Path != "")
+			leaves[node] = sqlgen.Restore(path, node.Frame.Columns, node.Snapshot.Path != "") // which delegate replaces, on a cluster
 		}
 	}
 	return r.delegate(ctx, leaves)

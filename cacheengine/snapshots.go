@@ -29,15 +29,16 @@ import (
 // deleted when its last reference goes: each frame that has it holds one, and so
 // does each run that reads it. A checkpoint among clients' files is not deleted.
 type snapshots struct {
-	dir       string // in the data folder
-	drafts    string // where DuckDB writes: dir, unless there is a vault
-	objects   *store.Store
-	vault     *vault                         // nil if DuckDB reads the files in dir
-	root      func(owner string) *files.Root // for checkpoints
-	minFree   int64
-	onDelete  func(*lineage.Snapshot)
-	log       *slog.Logger
-	deletions sync.WaitGroup
+	dir        string // in the data folder
+	drafts     string // where DuckDB writes: dir, unless there is a vault
+	objects    *store.Store
+	vault      *vault                         // nil if DuckDB reads the files in dir
+	onClusters map[string]*clusterFolder      // by cluster
+	root       func(owner string) *files.Root // for checkpoints
+	minFree    int64
+	onDelete   func(*lineage.Snapshot)
+	log        *slog.Logger
+	deletions  sync.WaitGroup
 
 	mu    sync.Mutex
 	files map[string]*file // by Snapshot.File
@@ -53,7 +54,7 @@ type file struct {
 }
 
 func (s *snapshots) inVault(snapshot *lineage.Snapshot) bool {
-	return s.vault != nil && snapshot.Path == ""
+	return s.vault != nil && snapshot.Path == "" && snapshot.Cluster == ""
 }
 
 // sweep takes on the snapshots that have records, and deletes every other file.
@@ -98,8 +99,8 @@ func (s *snapshots) create(ctx context.Context, owner policy.Access, public stri
 		defer s.mu.Unlock()
 		size = max(size, charged) // a later look at the file may have come first
 		used := s.used[owner.User] - charged + size
-		if limit := owner.Limits().SnapshotBytes; limit != 0 && used > int64(limit) {
-			return fault.LimitExceeded.Errorf("Your snapshots and uploads would take more than each user's limit of %s. Unpersist those that you no longer need.", limit)
+		if err := checkSnapshotBytes(owner, used); err != nil {
+			return err
 		}
 		s.used[owner.User], charged = used, size
 		return nil
@@ -147,6 +148,13 @@ func (s *snapshots) create(ctx context.Context, owner policy.Access, public stri
 	return snapshot, nil
 }
 
+func checkSnapshotBytes(owner policy.Access, used int64) error {
+	if limit := owner.Limits().SnapshotBytes; limit != 0 && used > int64(limit) {
+		return fault.LimitExceeded.Errorf("Your snapshots and uploads would take more than each user's limit of %s. Unpersist those that you no longer need.", limit)
+	}
+	return nil
+}
+
 func checksum(ctx context.Context, path string) (fs.FileInfo, uint64, error) {
 	f, err := os.Open(path)
 	if err != nil {
@@ -167,10 +175,12 @@ func checksum(ctx context.Context, path string) (fs.FileInfo, uint64, error) {
 }
 
 // open returns the file of a pinned snapshot, checked against its record, which
-// stays until release.
+// stays until release. A cluster's snapshot is checked too, but has no path here.
 func (s *snapshots) open(ctx context.Context, frame string, snapshot *lineage.Snapshot) (path string, release func(), err error) {
 	if s.inVault(snapshot) {
 		path, release, err = s.vault.cache.Fetch(ctx, s.vault.objects, objectOf(snapshot))
+	} else if snapshot.Cluster != "" {
+		release = func() {}
 	} else if snapshot.Path != "" {
 		root := s.root(snapshot.Owner)
 		release = root.Close
@@ -205,6 +215,9 @@ func (s *snapshots) verify(ctx context.Context, frame string, snapshot *lineage.
 
 // check reads the file the first time after a start, and again whenever its size or time changes.
 func (s *snapshots) check(ctx context.Context, snapshot *lineage.Snapshot, path string) error {
+	if snapshot.Cluster != "" {
+		return s.checkOnCluster(ctx, snapshot)
+	}
 	s.mu.Lock()
 	f := s.files[snapshot.File]
 	s.mu.Unlock()
@@ -272,6 +285,10 @@ func (s *snapshots) charge(snapshot *lineage.Snapshot, sign int64) {
 }
 
 func (s *snapshots) remove(snapshot *lineage.Snapshot) {
+	if folder := s.onClusters[snapshot.Cluster]; folder != nil {
+		folder.reclaimSoon()
+		return
+	}
 	if s.inVault(snapshot) {
 		s.vault.delete(snapshot)
 		return

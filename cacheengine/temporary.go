@@ -80,10 +80,10 @@ func (s *Session) setTemporary(ctx context.Context, name, op string, rows *linea
 
 	var count int64
 	if op == opCacheTable && s.Options().CacheMode == classicMode {
-		if _, err := s.Cache(ctx, frame.ID, "", progress); err != nil {
+		if _, err := s.Cache(ctx, frame.ID, "", onServer, progress); err != nil {
 			return 0, err
 		}
-	} else if snapshot, err := s.snapshot(ctx, frame, progress); err != nil {
+	} else if snapshot, err := s.snapshot(ctx, frame, onServer, progress); err != nil {
 		return 0, err
 	} else {
 		count = snapshot.Rows

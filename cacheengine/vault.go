@@ -90,7 +90,7 @@ func (e *Engine) sweepSnapshots(live []*lineage.Snapshot) error {
 			return fmt.Errorf("--snapshots: %w", err)
 		}
 		for _, snapshot := range live {
-			if _, ok := slices.BinarySearchFunc(found, snapshot.File, func(o store.Object, key string) int { return strings.Compare(o.Key, key) }); !ok && snapshot.Path == "" {
+			if _, ok := slices.BinarySearchFunc(found, snapshot.File, func(o store.Object, key string) int { return strings.Compare(o.Key, key) }); !ok && snapshot.Path == "" && snapshot.Cluster == "" {
 				return fmt.Errorf("--snapshots has changed, but sessions still have snapshots in %s: change it back until they have ended",
 					cmp.Or(e.home.Snapshots, "the data folder"))
 			}

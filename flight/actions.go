@@ -174,21 +174,22 @@ func release(r request, body struct {
 
 func cache(r request, body struct {
 	frameBody
-	Plan         json.RawMessage `json:"plan"`
-	StorageLevel string          `json:"storageLevel"`
+	Plan         json.RawMessage   `json:"plan"`
+	Place        cacheengine.Place `json:"place"`
+	StorageLevel string            `json:"storageLevel"`
 },
 ) (any, error) {
 	if (body.Frame == "") == (body.Plan == nil) {
 		return nil, fault.InvalidPlan.Errorf("To cache, give either a frame or a plan.")
 	}
 	if body.Plan == nil {
-		return r.session.Cache(r.ctx, body.Frame, body.StorageLevel, r.progress(body.common))
+		return r.session.Cache(r.ctx, body.Frame, body.StorageLevel, body.Place, r.progress(body.common))
 	}
 	plan, err := lineage.ParsePlan(body.Plan)
 	if err != nil {
 		return nil, err
 	}
-	return r.session.CachePlan(r.ctx, plan, body.StorageLevel, r.progress(body.common))
+	return r.session.CachePlan(r.ctx, plan, body.StorageLevel, body.Place, r.progress(body.common))
 }
 
 func unpersist(r request, body struct {

@@ -84,6 +84,10 @@ type Snapshot struct {
 	// there is a Path: a checkpoint lives among clients' files, and outlives its frame.
 	File string `json:"file"`
 	Path string `json:"path,omitempty"`
+	// Cluster is set if that cluster wrote the rows, to the folder File in the place
+	// that it shares with the server. Ordered is set if it kept their order.
+	Cluster string `json:"cluster,omitempty"`
+	Ordered bool   `json:"ordered,omitempty"`
 	// Owner is the user whose limit the file counts towards.
 	Owner    string `json:"owner,omitempty"`
 	Rows     int64  `json:"rows"`

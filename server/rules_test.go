@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -25,18 +26,45 @@ func TestRules(t *testing.T) {
 	} {
 		t.Run(kind, func(t *testing.T) {
 			datadriven.Walk(t, "../testdata/rules", func(t *testing.T, path string) {
-				if !strings.HasSuffix(path, ".txt") {
-					return
+				if strings.HasSuffix(path, ".txt") {
+					new(script).play(t, path, source)
 				}
-				s := &script{sessions: map[string]servertest.Session{}, ids: map[string]string{}, names: map[string]string{}}
-				s.server = servertest.Start(t, s.clock.Install)
-				s.source = source(s.server)
-				s.session = s.server.Open()
-				s.sessions["first"] = s.session
-				datadriven.RunTest(t, path, s.run)
 			})
 		})
 	}
+}
+
+// TestRulesOnCluster runs the scripts that have a source, with that source on a
+// Spark cluster. tests/interop/test_cluster_rules.py starts one, and runs this.
+func TestRulesOnCluster(t *testing.T) {
+	address := os.Getenv("STILLFRAME_TEST_CLUSTER")
+	if address == "" {
+		t.Skip("make test-interop runs this, with a cluster")
+	}
+	for _, place := range []string{"server", "cluster"} {
+		t.Run(place, func(t *testing.T) {
+			t.Parallel()
+			stored := 0
+			datadriven.Walk(t, "../testdata/rules", func(t *testing.T, path string) {
+				text, err := os.ReadFile(path)
+				require.NoError(t, err)
+				if strings.HasSuffix(path, ".txt") && strings.Contains(string(text), " = source ") {
+					s := &script{asOperations: true, cacheOnCluster: place == "cluster"}
+					s.play(t, path, servertest.ClusterFiles, servertest.WithCluster(t, address))
+					stored += s.storedOnCluster
+				}
+			})
+			require.Equal(t, place == "cluster", stored > 0)
+		})
+	}
+}
+
+func (s *script) play(t *testing.T, path string, source func(*servertest.Server) servertest.Source, options ...servertest.Option) {
+	s.ids, s.names = map[string]string{}, map[string]string{}
+	s.server = servertest.Start(t, append(options, s.clock.Install)...)
+	s.source, s.session = source(s.server), s.server.Open()
+	s.sessions = map[string]servertest.Session{"first": s.session}
+	datadriven.RunTest(t, path, s.run)
 }
 
 type script struct {
@@ -47,6 +75,12 @@ type script struct {
 	sessions map[string]servertest.Session
 	ids      map[string]string // of frames, by the script's names
 	names    map[string]string // the script's, by frame id or source location
+
+	// SQL runs on the server, so for a cluster simple queries become DataFrame operations.
+	asOperations bool
+	// cacheOnCluster stores there each frame that runs wholly there.
+	cacheOnCluster  bool
+	storedOnCluster int
 }
 
 func (s *script) run(t *testing.T, d *datadriven.TestData) string {
@@ -108,7 +142,10 @@ func (s *script) outcome(t *testing.T, text string, err error) string {
 	return stillframe.Class(err)
 }
 
-var tableName = regexp.MustCompile(`(?:FROM|JOIN) (\w+)`)
+var (
+	tableName   = regexp.MustCompile(`(?:FROM|JOIN) (\w+)`)
+	simpleQuery = regexp.MustCompile(`^SELECT (\w[^,']*) FROM (\w+)(?: WHERE (.*))?$`)
+)
 
 func (s *script) define(t *testing.T, name, definition string) error {
 	inputs := stillframe.Inputs{}
@@ -118,6 +155,17 @@ func (s *script) define(t *testing.T, name, definition string) error {
 		}
 	}
 	plan := stillframe.SQL(definition, inputs)
+	if match := simpleQuery.FindStringSubmatch(definition); match != nil && s.asOperations {
+		plan = inputs[match[2]]
+		if match[3] != "" {
+			filtered, err := s.session.Define(t.Context(), stillframe.Plan{"op": "filter", "input": plan, "condition": stillframe.Plan{"op": "sql", "text": match[3]}})
+			if err != nil {
+				return err
+			}
+			plan = filtered.Plan()
+		}
+		plan = stillframe.Plan{"op": "project", "input": plan, "columns": []stillframe.Plan{{"op": "sql", "text": match[1]}}}
+	}
 	if table, found := strings.CutPrefix(definition, "source "); found {
 		plan = s.source.Plan(table)
 	}
@@ -135,7 +183,7 @@ func (s *script) onFrame(t *testing.T, d *datadriven.TestData, frame *stillframe
 		names, rows, err := servertest.Text(ctx, s.session.Session, frame.Plan())
 		return fmt.Sprintf("(%s) %v", strings.Join(names, ","), rows), err
 	case "cache":
-		snapshot, err := frame.Cache(ctx)
+		snapshot, err := s.cache(t, frame)
 		return fmt.Sprintf("%s rows=%d", snapshot.StorageLevel, snapshot.Rows), err
 	case "persist":
 		var level string
@@ -153,6 +201,13 @@ func (s *script) onFrame(t *testing.T, d *datadriven.TestData, frame *stillframe
 		return fmt.Sprintf("snapshots=%v sources=%v", s.named(plan.Snapshots), s.named(plan.Sources)), err
 	case "lineage":
 		ancestors, err := frame.Lineage(ctx)
+		// The filter of a query that became two operations goes by the name of its input.
+		ancestors = slices.DeleteFunc(ancestors, func(a stillframe.Ancestor) bool {
+			if s.asOperations && a.Op == "filter" {
+				s.names[a.Frame] = s.names[a.Inputs[0]]
+			}
+			return s.asOperations && a.Op == "filter"
+		})
 		var parts []string
 		for _, a := range ancestors {
 			parts = append(parts, fmt.Sprintf("%s%v %s", s.names[a.Frame], s.named(a.Inputs), a.State))
@@ -161,6 +216,19 @@ func (s *script) onFrame(t *testing.T, d *datadriven.TestData, frame *stillframe
 	}
 	d.Fatalf(t, "unknown command %q", d.Cmd)
 	return "", nil
+}
+
+func (s *script) cache(t *testing.T, frame *stillframe.Frame) (stillframe.Snapshot, error) {
+	if s.cacheOnCluster {
+		snapshot, err := frame.CacheOnCluster(t.Context())
+		if snapshot.Cluster != "" {
+			s.storedOnCluster++
+		}
+		if err == nil || !strings.Contains(err.Error(), "runs wholly on one cluster") {
+			return snapshot, err
+		}
+	}
+	return frame.Cache(t.Context())
 }
 
 func (s *script) named(keys []string) []string {

@@ -49,6 +49,8 @@ type Snapshot struct {
 	StorageLevel string `json:"storageLevel"`
 	Rows         int64  `json:"rows"`
 	Bytes        int64  `json:"bytes"`
+	// Cluster is set if the snapshot is stored on that cluster.
+	Cluster string `json:"cluster"`
 }
 
 // ask calls an action whose body names only the frame.
@@ -60,6 +62,14 @@ func ask[Result any](ctx context.Context, f *Frame, action string) (Result, erro
 
 // Cache computes the frame, and returns when its snapshot is durable.
 func (f *Frame) Cache(ctx context.Context) (Snapshot, error) { return ask[Snapshot](ctx, f, "cache") }
+
+// CacheOnCluster is Cache for a result that is too large for the server. The
+// Spark cluster that the frame runs on stores it, and runs what is derived from it.
+func (f *Frame) CacheOnCluster(ctx context.Context) (Snapshot, error) {
+	var snapshot Snapshot
+	err := f.session.Do(ctx, "cache", map[string]any{"frame": f.ID, "place": "cluster"}, &snapshot)
+	return snapshot, err
+}
 
 // Persist is Cache with one of Spark's storage levels, such as "MEMORY_AND_DISK".
 func (f *Frame) Persist(ctx context.Context, level string) (Snapshot, error) {

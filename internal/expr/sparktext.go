@@ -35,6 +35,9 @@ func SparkString(text string) string {
 // SparkCast casts a value in Spark's SQL.
 func SparkCast(value string, to types.Type) string { return "cast(" + value + " AS " + ddlOf(to) + ")" }
 
+// SparkDDL spells a type in Spark's SQL.
+func SparkDDL(t types.Type) string { return ddlOf(t) }
+
 func ddlOf(t types.Type) string {
 	// Spark cannot compute with a time of day, and has no escape for NUL in a name.
 	if t.Is(types.Time) || slices.ContainsFunc(t.Fields, func(field types.Column) bool { return strings.ContainsRune(field.Name, 0) }) {

@@ -108,11 +108,13 @@ func (s *Server) WriteFile(name, content string) {
 	require.NoError(s.t, os.WriteFile(s.File(name), []byte(content), 0o600))
 }
 
-// Snapshots returns the paths of all files in the snapshot folder.
+// Snapshots returns the paths of all files in the snapshot folder, and of the snapshots on a cluster.
 func (s *Server) Snapshots() []string {
 	paths, err := filepath.Glob(filepath.Join(s.Config.Data, "snapshots", "*"))
 	assert.NoError(s.t, err)
-	return paths
+	shared, err := filepath.Glob(filepath.Join(sharedFolder(s.Config), "*"))
+	assert.NoError(s.t, err)
+	return append(paths, shared...)
 }
 
 // AwaitSnapshots waits until the snapshot folder holds this many files.

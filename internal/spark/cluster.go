@@ -34,6 +34,8 @@ type Config struct {
 	Formats map[string]Format `yaml:"formats"`
 	// KuduMasters are the values that kudu.master may have. Listing any allows the format kudu.
 	KuduMasters []string `yaml:"kudu-masters"`
+	// Snapshots, if set, is where the cluster stores snapshots on request.
+	Snapshots SharedFolder `yaml:"snapshots"`
 }
 
 // Format says how clients may read a format. Options can hold addresses and

@@ -26,6 +26,7 @@ func (c *Cluster) failure(ctx context.Context, err error) error {
 	}
 	name, cause := fault.Name(c.Name), status.Convert(err)
 	message := strings.TrimSpace(ours.ReplaceAllString(c.conceal(cause.Message()), ""))
+	message = snapshotPath.ReplaceAllString(message, "a snapshot")
 	if match := schemaChanged.FindStringSubmatch(message); match != nil {
 		return fault.SourceSchemaChanged.Errorf("%s", match[1])
 	}
@@ -36,6 +37,8 @@ func (c *Cluster) failure(ctx context.Context, err error) error {
 		return fault.ClusterUnavailable.Errorf("The cluster %s refused this server's token. Ask the operator.", name)
 	case strings.Contains(message, "[TABLE_OR_VIEW_NOT_FOUND]"):
 		return fault.TableNotFound.Errorf("On cluster %s: %s", name, message)
+	case strings.Contains(message, "[PATH_NOT_FOUND]"):
+		return fault.PathNotFound.Errorf("On cluster %s: %s", name, message)
 	case strings.Contains(message, "[SCHEMA_NOT_FOUND]"):
 		return fault.SchemaNotFound.Errorf("On cluster %s: %s", name, message)
 	}

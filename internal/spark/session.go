@@ -12,7 +12,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/google/uuid"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/metadata"
+	"google.golang.org/grpc/status"
 )
 
 // patience bounds the calls that tidy up, which no caller waits on for their result.
@@ -57,6 +59,10 @@ func (s *Session) Configure(ctx context.Context) error {
 		"spark.sql.caseSensitive":                "false",
 		"spark.sql.variable.substitute":          "false",
 		"spark.sql.parser.escapedStringLiterals": "false",
+
+		// Or Spark 3.5 refuses to store old dates in a snapshot.
+		"spark.sql.parquet.datetimeRebaseModeInWrite": "CORRECTED",
+		"spark.sql.parquet.int96RebaseModeInWrite":    "CORRECTED",
 	}))
 }
 
@@ -72,6 +78,7 @@ type Rows struct {
 	cancel    context.CancelFunc
 	batches   *ipc.Reader
 	ended     bool
+	cutOff    bool // by the loss of the connection
 }
 
 // Query starts a query, or runs a command.
@@ -109,6 +116,7 @@ func (r *Rows) receive() error {
 			if r.ended = r.ctx.Err() == nil; errors.Is(err, io.EOF) {
 				return io.EOF
 			}
+			r.cutOff = status.Code(err) == codes.Unavailable
 			return r.session.failure(r.ctx, err)
 		}
 		if data := arrowData(response); data != nil {
@@ -121,10 +129,27 @@ func (r *Rows) receive() error {
 
 // Close ends the query. If it was still running, its Spark job is interrupted.
 func (r *Rows) Close() {
-	if !r.ended {
+	if r.cutOff {
+		go r.session.interruptOnReturn(r.operation)
+	} else if !r.ended {
 		r.session.tidy("Interrupt", r.session.interrupt(r.operation))
 	}
 	r.cancel()
+}
+
+// interruptOnReturn waits a while for a cluster that was lost in mid-query. If it
+// was only the network that failed, Spark goes on with the job until it is told not to.
+func (s *Session) interruptOnReturn(operation string) {
+	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
+	defer cancel()
+	for {
+		// Closing the cluster's connection ends this too.
+		err := s.conn.Invoke(s.authorized(ctx), service+"Interrupt", s.interrupt(operation), new(message), grpc.WaitForReady(true))
+		if status.Code(err) != codes.Unavailable {
+			return
+		}
+		time.Sleep(time.Second)
+	}
 }
 
 // Exec runs a statement to its end, and returns the schema of its result, if it sent one.

@@ -200,6 +200,27 @@ func (s *Store) Delete(ctx context.Context, key string) error {
 	return nil
 }
 
+// DeleteFolder removes all the objects in a folder, and on a disk its empty folders too.
+func (s *Store) DeleteFolder(ctx context.Context, name string) error {
+	full, err := s.locate(name)
+	if err != nil {
+		return err
+	}
+	if f, ok := s.backend.(folder); ok {
+		return f.RemoveAll(full)
+	}
+	objects, err := s.List(ctx, name+"/", true)
+	if err != nil {
+		return err
+	}
+	var group errgroup.Group
+	group.SetLimit(16)
+	for _, object := range objects {
+		group.Go(func() error { return s.Delete(ctx, object.Key) })
+	}
+	return group.Wait()
+}
+
 // Sweep deletes the objects directly in the store that keep does not want, and
 // what writers that crashed left there. No one may be writing meanwhile.
 func (s *Store) Sweep(ctx context.Context, keep func(key string) bool) error {

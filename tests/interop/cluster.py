@@ -120,7 +120,7 @@ def spark_cluster(folder, *, workers=2, jars=(), settings=None, home=None):
         yield Cluster(f"127.0.0.1:{port}", folder)
 
 
-def serve_with(folder, address, *flags, config=None, **cluster):
+def serve_with(folder, address, *flags, config=None, status=0, **cluster):
     """harness.serve, with the default cluster "lake" at an address.
 
     cluster holds its further settings, with "_" for "-", and config the rest of the configuration file.
@@ -128,4 +128,4 @@ def serve_with(folder, address, *flags, config=None, **cluster):
     lake = {"address": address, "default": True} | {k.replace("_", "-"): v for k, v in cluster.items()}
     file = folder / "stillframe.yaml"
     file.write_text(json.dumps({"clusters": {"lake": lake}} | (config or {})))
-    return serve(folder, "--config", file, *flags)
+    return serve(folder, "--config", file, *flags, status=status)

@@ -190,9 +190,12 @@ class Frame:
         with _display.progress_bar(action) as progress:
             return self._act(action, progress=progress, **body)
 
-    def cache(self) -> Self:
-        """Computes the frame now, and freezes it as a snapshot that all derived frames read."""
-        self._store("cache")
+    def cache(self, *, place: str | None = None) -> Self:
+        """Computes the frame now, and freezes it as a snapshot that all derived frames read.
+
+        With place="cluster", the Spark cluster that the frame runs on stores the snapshot.
+        """
+        self._store("cache", place=place)
         return self
 
     def persist(self, storageLevel: StorageLevel | None = None) -> Self:

@@ -1,0 +1,94 @@
+package cacheengine
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/internal/spark"
+	"github.com/stillframe-dev/stillframe/lineage"
+)
+
+// Place says where a snapshot is stored. Empty means on the server.
+type Place string
+
+const (
+	onServer  Place = "server"
+	onCluster Place = "cluster"
+)
+
+func (s *Session) checkPlace(place Place) error {
+	switch {
+	case place == "" || place == onServer:
+		return nil
+	case place != onCluster:
+		return fault.InvalidPlan.Errorf("%s is not a place for a snapshot. Use server or cluster.", fault.Name(string(place)))
+	case s.engine.config.Storage.Key != "":
+		return fault.PermissionDenied.Errorf("This server encrypts its snapshots, and a cluster would write one in the clear. Cache the frame on the server.")
+	case s.Options().CacheMode == classicMode:
+		return fault.InvalidPlan.Errorf("Classic mode keeps its copies on the server. Leave out the place, or use snapshot mode.")
+	}
+	return nil
+}
+
+// storeOnCluster is store, by the cluster that the run's frame runs on.
+func (r *run) storeOnCluster(ctx context.Context) (snapshot *lineage.Snapshot, err error) {
+	root := r.reading.Root()
+	cluster := placement(r.reading)[root]
+	if cluster == "" {
+		return nil, fault.InvalidPlan.Errorf("Only a frame that runs wholly on one cluster can be cached there, and explain shows what of this one does not. Cache it on the server.")
+	}
+	err = r.session.limited(ctx, func(ctx context.Context) (err error) {
+		snapshot, err = r.session.engine.snapshots.createOnCluster(ctx, r.session.access(), cluster, func(name string) (int64, error) {
+			if err := r.verify(ctx); err != nil {
+				return 0, err
+			}
+			remote, relation, err := r.onCluster(ctx, root)
+			if err != nil {
+				return 0, err
+			}
+			all := make([]int, len(root.Frame.Columns))
+			for i := range all {
+				all[i] = i
+			}
+			rows, err := remote.Store(ctx, spark.Snapshot{Name: name, Columns: root.Frame.Columns, Ordered: mayBeSorted(r.reading)}, relation.SparkSelect(all))
+			if lost := r.verify(ctx); lost != nil { // meanwhile
+				return 0, lost
+			}
+			return rows, err
+		})
+		return err
+	})
+	if err == nil {
+		snapshot.Ordered = mayBeSorted(r.reading)
+	}
+	r.audit("cache", err, "target", clusterGrant+":"+cluster)
+	return snapshot, err
+}
+
+// mayBeSorted reports whether a reading on a cluster can have an order to keep.
+func mayBeSorted(reading lineage.Reading) bool {
+	return slices.ContainsFunc(reading, func(node *lineage.Node) bool {
+		if node.Snapshot != nil {
+			return node.Snapshot.Ordered
+		}
+		switch step := node.Frame.Step.(type) {
+		case *lineage.Select:
+			return strings.Contains(step.Spark.Source()+step.Spark.Tail, "ORDER BY")
+		case *lineage.Remote:
+			return step.Query != "" // which we do not parse
+		}
+		return false
+	})
+}
+
+// restoreOnCluster returns the query of a node's snapshot on a cluster, and the session
+// to run it in. It asks for no grant: a snapshot holds what its owner could read at the time.
+func (r *run) restoreOnCluster(ctx context.Context, node *lineage.Node) (remote *spark.Session, query string, err error) {
+	snapshot := node.Snapshot
+	if remote, err = r.session.sessionOn(ctx, r.session.engine.clusters[snapshot.Cluster]); err == nil {
+		query, err = remote.Restore(ctx, spark.Snapshot{Name: snapshot.File, Columns: node.Frame.Columns, Ordered: snapshot.Ordered})
+	}
+	return remote, query, err
+}

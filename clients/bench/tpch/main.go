@@ -5,14 +5,18 @@ package main
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/quote"
 )
+
+var allTables = []string{"customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier"}
 
 type command struct {
 	Scale  float64  `default:"1" help:"Scale factor."`
@@ -39,6 +43,30 @@ func (c *command) Run() error {
 	return os.Rename(partial, c.Folder)
 }
 
+// statements make the rows in steps of at most scale factor 1, so that memory
+// does not grow with the scale, and then join each table's parts in order.
+func (c *command) statements(folder, parts string) []string {
+	var statements []string
+	files := map[string][]string{}
+	steps := int(math.Ceil(c.Scale))
+	for step := range steps {
+		statements = append(statements, fmt.Sprintf("CALL dbgen(sf = %g, children = %d, step = %d)", c.Scale, steps, step))
+		for _, table := range c.Tables {
+			file := quote.String(filepath.Join(parts, fmt.Sprintf("%s-%d.parquet", table, step)))
+			files[table] = append(files[table], file)
+			statements = append(statements, "COPY "+table+" TO "+file)
+		}
+		for _, table := range allTables {
+			statements = append(statements, "DROP TABLE "+table)
+		}
+	}
+	for _, table := range c.Tables {
+		whole := quote.String(filepath.Join(folder, table+".parquet"))
+		statements = append(statements, "COPY (FROM read_parquet(["+strings.Join(files[table], ", ")+"])) TO "+whole)
+	}
+	return statements
+}
+
 func (c *command) generate(folder string) error {
 	db, err := duck.Open(duck.Options{Memory: 4 << 30, SpillDir: filepath.Join(folder, "spill"), Dirs: []string{folder}})
 	if err != nil {
@@ -50,11 +78,12 @@ func (c *command) generate(folder string) error {
 		return err
 	}
 	defer conn.Close()
-	statements := []string{fmt.Sprintf("CALL dbgen(sf = %g)", c.Scale)}
-	for _, table := range c.Tables {
-		statements = append(statements, "COPY "+table+" TO "+quote.String(filepath.Join(folder, table+".parquet")))
+	parts := filepath.Join(folder, "parts")
+	if err := os.Mkdir(parts, 0o700); err != nil {
+		return err
 	}
-	for _, statement := range statements {
+	defer os.RemoveAll(parts)
+	for _, statement := range c.statements(folder, parts) {
 		if _, err := conn.Exec(context.Background(), statement); err != nil {
 			return err
 		}

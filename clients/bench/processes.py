@@ -30,6 +30,11 @@ class Server:
         self.address = ready[0]
         return self
 
+    def own_peak(self) -> int:
+        """The peak resident bytes so far, on Linux. Unlike `peak`, it never starts from this process's."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+
     def __exit__(self, *_: object) -> None:
         # Popen's own methods would reap the process and lose its resource usage.
         os.kill(self.process.pid, signal.SIGTERM)

@@ -1,4 +1,7 @@
-"""Runs the reference workload on Stillframe and its peers, in turn, and compares times and answers."""
+"""Runs the reference workload on Stillframe and its peers, in turn, and compares times and answers.
+
+Then checks how Stillframe bears more rows, deeper lineage and more sessions.
+"""
 
 import argparse
 import os
@@ -12,11 +15,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
+import chart
+import growth
 import report
 from peers import PEERS, ROOT, DuckDB, Result
 from workload import SQL, TPCH_TABLES, Settings
 
 DATA = ROOT / "build" / "bench"
+GROUPS = [*PEERS, "growth"]
 
 T = TypeVar("T")
 
@@ -33,40 +39,67 @@ def write_join(settings: Settings) -> None:
     partial.rename(settings.joined)
 
 
+def generate(name: str, scale: float, tables: list[str]) -> Path:
+    """Returns the folder of the tables, which is kept for later runs."""
+    folder = DATA / f"{name}-{scale:g}"
+    if not folder.exists():
+        print(f"Generating the data at scale factor {scale:g}", flush=True)
+        DATA.mkdir(parents=True, exist_ok=True)
+        subprocess.run([ROOT / "bin/tpch", f"--scale={scale:g}", folder, *tables], check=True)
+    return folder
+
+
+def hardware() -> str:
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    return f"{os.cpu_count()} {platform.machine()} cores with {memory:.0f} GiB of RAM, {platform.system()}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", type=float, default=1, help="TPC-H scale factor (default 1)")
     parser.add_argument("--samples", type=int, default=5, help="of large work; small work gets 5 times more")
     parser.add_argument("--memory", default="4GiB", help="the server's --memory (default 4GiB)")
-    parser.add_argument("--only", nargs="+", default=PEERS, choices=PEERS, help="groups of rows to run")
+    parser.add_argument("--only", nargs="+", default=GROUPS, choices=GROUPS, help="groups of rows to run")
     others = sorted({peer for peers in PEERS.values() for peer in peers} - {report.SUBJECT})
     parser.add_argument("--skip", nargs="+", default=[], choices=others, help="peers to leave out")
+    parser.add_argument("--chart", type=Path, default=DATA / "chart.svg", help="where to draw the ratios")
     args = parser.parse_args()
     if args.scale <= 0 or args.samples <= 0:
         parser.error("--scale and --samples must be above 0")
 
-    tables = DATA / f"scale-{args.scale:g}"
-    print(f"TPC-H at scale factor {args.scale:g}, on {os.cpu_count()} {platform.machine()} cores", flush=True)
-    if not tables.exists():
-        print("Generating the data", flush=True)
-        DATA.mkdir(parents=True, exist_ok=True)
-        subprocess.run([ROOT / "bin/tpch", f"--scale={args.scale}", tables, *TPCH_TABLES], check=True)
+    caption = f"TPC-H at scale factor {args.scale:g}, on {hardware()}"
+    print(caption, flush=True)
+    tables = generate("scale", args.scale, TPCH_TABLES)
 
     results: report.Results = {}
+    checks: list[report.Check] = []
     with TemporaryDirectory(dir=DATA) as data:
         joined = tables / "joined.parquet"
         settings = Settings(tables, joined, Path(data), args.samples, 5 * args.samples, args.memory)
         if not joined.exists():
             isolated(write_join, settings)
         for rows in dict.fromkeys(args.only):
-            for peer, measure in PEERS[rows].items():
+            for peer, measure in PEERS.get(rows, {}).items():
                 if peer not in args.skip:
                     print(f"Measuring {peer}: {rows}", flush=True)
                     results[peer] = results.get(peer, Result({}, 0)) | isolated(measure, settings)
-    report.show(results)
-    if failures := list(report.failures(results)):
+        # The ratios come out first, so that a server that dies of growth does not take them with it.
+        if results:
+            report.show(results)
+        if ratios := report.ratios(results):
+            args.chart.parent.mkdir(parents=True, exist_ok=True)
+            args.chart.write_text(chart.draw(ratios, caption), encoding="utf-8")
+            print(f"\nThe chart is in {args.chart}")
+        if "growth" in args.only:
+            print("\nMeasuring growth", flush=True)
+            tenfold = generate("join", 10 * args.scale, SQL["tables"])
+            for check in growth.measure(settings, args.scale, tenfold):
+                print(f"  {check.what}: {check.measured}", flush=True)
+                checks.append(check)
+            report.show_checks(checks)
+    if failures := list(report.failures(results, checks)):
         sys.exit("\n" + "\n".join(failures))
-    print("\nAll answers agree.")
+    print("\nAll answers agree, and all limits hold.")
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ SPARK3_VERSION := 3.5.7
 # Passed to the recorder, as in: make record-spark RECORD_FLAGS="--new frames_joins"
 RECORD_FLAGS ?=
 
-.PHONY: build test test-interop lint demo bench record-spark clean
+.PHONY: build test test-interop lint demo bench bench-wide record-spark clean
 
 build:
 	go build -o bin/stillframe ./server/cmd/stillframe
@@ -48,6 +48,11 @@ bench: build $(VENV)/bench/ready build/jars/ready
 	go build -o bin/stillframe-bench ./clients/bench
 	go build -o bin/tpch ./clients/bench/tpch
 	$(VENV)/bench/bin/python clients/bench/run.py $(BENCH_FLAGS)
+
+# Every feature through each interface, as in: make bench-wide BENCH_FLAGS="--only 'upload.*nested'"
+bench-wide: build $(VENV)/bench/ready build/jdbc/ready
+	go build -o bin/wide/ ./clients/bench/wide/...
+	$(VENV)/bench/bin/python clients/bench/wide_run.py $(BENCH_FLAGS)
 
 # Records real Spark's answers to the differential programs. It needs Java.
 record-spark: $(VENV)/spark/ready

@@ -69,16 +69,28 @@ func (b binder) query(sql SQL, given map[string]*lineage.Frame) (*lineage.Frame,
 	if err != nil {
 		return nil, err
 	}
-	shape := sqlgen.Shape(query.Text, inputs)
-	columns, err := b.session.lastShape.of(shape, func() ([]types.Column, error) { return b.conn.Describe(b.ctx, shape) })
-	if err != nil {
-		return nil, err
+	step := &lineage.Query{Text: query.Text, Levels: query.Levels}
+	for _, input := range inputs {
+		step.Reads = append(step.Reads, query.Reads(types.Names(input.Columns)))
 	}
-	step := &lineage.Query{Levels: query.Levels}
+	columns, err := b.shape(step, inputs)
+	if err != nil {
+		// Only with all the columns can the error suggest those that were meant.
+		step.Reads = nil
+		if columns, err = b.shape(step, inputs); err != nil {
+			return nil, err
+		}
+	}
 	step.Text, columns = sqlgen.Settle(query.Text, columns, query.Collates)
 	frame := lineage.NewFrame("sql", step, columns, inputs...)
 	frame.Detail, frame.Volatile = fault.Clip(sql.Text, 2000), query.Volatile
 	return frame, nil
+}
+
+// shape returns the columns of a query.
+func (b binder) shape(query *lineage.Query, inputs []*lineage.Frame) ([]types.Column, error) {
+	shape := sqlgen.Shape(query, inputs)
+	return b.session.lastShape.of(shape, func() ([]types.Column, error) { return b.conn.Describe(b.ctx, shape) })
 }
 
 // tables resolves all that a query names, and fills in the current catalog and schema.

@@ -88,7 +88,7 @@ func (x execution) parameters(parsed statement.Statement) ([]types.Column, error
 	if err != nil {
 		return nil, err
 	}
-	return x.conn.Parameters(x.ctx, sqlgen.Shape(query.Text, inputs))
+	return x.conn.Parameters(x.ctx, sqlgen.Shape(&lineage.Query{Text: query.Text}, inputs))
 }
 
 // insertParameters gives the parameters of INSERT ... VALUES (?, ?) the types of their columns.

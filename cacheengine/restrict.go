@@ -53,7 +53,7 @@ func (o *openTables) restriction(table lineage.Table) policy.Restriction {
 func (o *openTables) scan(ctx context.Context, conn *duck.Conn, table lineage.Table, snapshot *delta.Snapshot, columns []types.Column) (string, error) {
 	restriction := o.restriction(table)
 	if !restriction.Any() {
-		return snapshot.Scan(ctx, columns)
+		return snapshot.Scan(ctx, columns, nil)
 	}
 	// Whatever keeps the policy from being applied refuses the read.
 	misfit := func(cause error) error {
@@ -71,7 +71,7 @@ func (o *openTables) scan(ctx context.Context, conn *duck.Conn, table lineage.Ta
 	if now, then := types.Names(latest.Columns), types.Names(snapshot.Columns); len(then) > len(now) || !slices.Equal(now[:len(then)], then) {
 		return "", misfit(errors.New("the version has other columns than the latest"))
 	}
-	raw, err := snapshot.Scan(ctx, snapshot.Columns)
+	raw, err := snapshot.Scan(ctx, snapshot.Columns, nil)
 	if err != nil {
 		return "", err
 	}

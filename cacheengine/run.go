@@ -21,6 +21,7 @@ type run struct {
 	feeds   []*duck.Feed
 	tables  *openTables
 	files   map[*lineage.Snapshot]string // where compile found them
+	needed  map[*lineage.Node][]bool     // the columns that compile found in use
 	holds   map[*lineage.Node]hold       // in classic mode
 }
 
@@ -105,7 +106,7 @@ func (r *run) scan(ctx context.Context, conn *duck.Conn, node *lineage.Node) (so
 	}
 	table, ok := node.Frame.Step.(*lineage.Table)
 	if !ok {
-		return r.session.engine.sources.Reader(r.tables.root).Scan(ctx, conn, source.Spec(*node.Frame.Step.(*lineage.Scan)), node.Frame.Columns)
+		return r.session.engine.sources.Reader(r.tables.root).Scan(ctx, conn, source.Spec(*node.Frame.Step.(*lineage.Scan)), node.Frame.Columns, r.needed[node])
 	}
 	snapshot, err := r.tables.open(ctx, conn, *table)
 	if err != nil {
@@ -180,7 +181,7 @@ func (r *run) queryNow(ctx context.Context, use purpose, execute func(context.Co
 
 // compile returns the frame's query, with its sources as they are now.
 func (r *run) compile(ctx context.Context, conn *duck.Conn) (sqlgen.Relation, error) {
-	r.files = map[*lineage.Snapshot]string{}
+	r.files, r.needed = map[*lineage.Snapshot]string{}, sqlgen.Needed(r.reading)
 	leaves, err := r.scanTables(ctx, conn)
 	if err != nil {
 		return sqlgen.Relation{}, err
@@ -199,7 +200,7 @@ func (r *run) compile(ctx context.Context, conn *duck.Conn) (sqlgen.Relation, er
 			}
 			r.files[node.Snapshot] = path
 			r.opened = append(r.opened, release)
-			leaves[node] = sqlgen.Restore(path, node.Frame.Columns, node.Snapshot.Path != "") // which delegate replaces, on a cluster
+			leaves[node] = sqlgen.Restore(path, node.Frame.Columns, r.needed[node], node.Snapshot.Path != "") // which delegate replaces, on a cluster
 		}
 	}
 	return r.delegate(ctx, leaves)

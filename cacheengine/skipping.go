@@ -41,7 +41,7 @@ func (r *run) scanTables(ctx context.Context, conn *duck.Conn) (map[*lineage.Nod
 		if snapshot, err = snapshot.Matching(filters[n], node.Frame.Columns); err != nil {
 			return nil, err
 		}
-		if scans[node], err = snapshot.Scan(ctx, node.Frame.Columns); err != nil {
+		if scans[node], err = snapshot.Scan(ctx, node.Frame.Columns, r.needed[node]); err != nil {
 			return nil, err
 		}
 	}
@@ -53,7 +53,7 @@ func (r *run) filters(ctx context.Context, conn *duck.Conn) (map[int]delta.Filte
 	standIns := map[*lineage.Node]string{}
 	for n, node := range r.reading {
 		if node.IsSource() || node.Snapshot != nil {
-			standIns[node] = delta.StandIn(n, node.Frame.Columns)
+			standIns[node] = delta.StandIn(n, node.Frame.Columns, r.needed[node])
 		}
 	}
 	relation, err := sqlgen.Compile(r.reading, standIns)

@@ -2,6 +2,7 @@ package lineage
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -68,6 +69,20 @@ type Query struct {
 	Text string `json:"text"`
 	// Levels is how deeply the query nests, and counts towards MaxDepth.
 	Levels int `json:"levels"`
+	// Reads has, for each input, the positions of the columns that the query sees.
+	// If it is nil the query sees them all.
+	Reads [][]int `json:"reads,omitempty"`
+}
+
+// Sees reports, for each of an input's columns, whether the query sees it.
+func (q *Query) Sees(input, columns int) []bool {
+	seen := slices.Repeat([]bool{q.Reads == nil}, columns)
+	if q.Reads != nil {
+		for _, position := range q.Reads[input] {
+			seen[position] = true
+		}
+	}
+	return seen
 }
 
 // Select is a DataFrame operation, as the parts of one SELECT.

@@ -27,7 +27,7 @@ func (t *Table) Delete(ctx context.Context, conn *duck.Conn, mark func(columns [
 		number, doomed := quote.Column(len(base.Columns)), quote.Column(len(base.Columns)+1)
 		marked := func(adds []*Add) (string, error) {
 			numbered := base.withFileNumbers(adds, "_file_"+d.id)
-			rows, err := numbered.Scan(ctx, numbered.Columns)
+			rows, err := numbered.Scan(ctx, numbered.Columns, nil)
 			if err != nil {
 				return "", err
 			}

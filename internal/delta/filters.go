@@ -23,12 +23,9 @@ const firstStandIn = 1_000_000_007
 
 // StandIn returns the SELECT that takes the place of a query's input number n
 // for Filters. Its columns are named as those of Scan.
-func StandIn(n int, columns []types.Column) string {
-	values := make([]string, len(columns))
-	for i, c := range columns {
-		values[i] = castTo(fmt.Sprintf("error('%d')", i), c.Type) + " AS " + quote.Column(i)
-	}
-	return fmt.Sprintf("SELECT %s FROM range(%d)", strings.Join(values, ", "), firstStandIn+n)
+func StandIn(n int, columns []types.Column, needed []bool) string {
+	items := quote.Items(len(columns), needed, func(i int) string { return castTo(fmt.Sprintf("error('%d')", i), columns[i].Type) })
+	return fmt.Sprintf("SELECT %s FROM range(%d)", items, firstStandIn+n)
 }
 
 // Filter is a condition that all the rows which a query needs of an input meet.

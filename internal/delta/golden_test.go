@@ -58,7 +58,7 @@ func TestGoldenTables(t *testing.T) {
 			snapshot, err := delta.NewTables().At(confined(filepath.Join(root, name, "delta"))).Snapshot(t.Context(), conn, nil)
 			var scan string
 			if err == nil {
-				scan, err = snapshot.Scan(t.Context(), snapshot.Columns)
+				scan, err = snapshot.Scan(t.Context(), snapshot.Columns, nil)
 			}
 			if len(expected) == 0 {
 				if err == nil {

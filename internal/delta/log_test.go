@@ -78,7 +78,7 @@ func TestALogCannotLeadOutside(t *testing.T) {
 		logCommit(t, dir, 0, append(logHead(t, "id", "a:long"), action)...)
 		snapshot, err := delta.NewTables().At(confined(dir)).Snapshot(t.Context(), nil, nil)
 		require.NoError(t, err)
-		_, err = snapshot.Scan(t.Context(), snapshot.Columns)
+		_, err = snapshot.Scan(t.Context(), snapshot.Columns, nil)
 		require.True(t, fault.PermissionDenied.Is(err), "%s: %v", action.Add.Path, err)
 	}
 }
@@ -96,13 +96,13 @@ func TestScanOfAnOlderSchema(t *testing.T) {
 	now, err := table.Snapshot(t.Context(), conn, nil)
 	require.NoError(t, err)
 
-	scan, err := now.Scan(t.Context(), now.Columns)
+	scan, err := now.Scan(t.Context(), now.Columns, nil)
 	require.NoError(t, err)
 	rows, err := conn.Strings(t.Context(), scan)
 	require.NoError(t, err)
 	require.Equal(t, [][]string{{"", "3", "1"}}, rows)
 
-	scan, err = now.Scan(t.Context(), old.Columns)
+	scan, err = now.Scan(t.Context(), old.Columns, nil)
 	require.NoError(t, err)
 	rows, err = conn.Strings(t.Context(), "SELECT c0 FROM ("+scan+")")
 	require.NoError(t, err)

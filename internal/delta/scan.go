@@ -21,21 +21,22 @@ type fileGroup struct {
 	paths  []string // quoted
 }
 
-// Scan returns a SELECT of the snapshot's rows with exactly these columns, which
-// may be those of an older version. They are matched by name and named by position.
+// Scan returns a SELECT of the snapshot's rows with these columns, which may be
+// those of an older version. They are matched by name and named by position, and
+// unless needed is nil, it says which of them to give.
 // One that is gone, or cannot hold its values any more, fails a query that uses it.
 // The SELECT can run until the table is released.
-func (s *Snapshot) Scan(ctx context.Context, columns []types.Column) (string, error) {
+func (s *Snapshot) Scan(ctx context.Context, columns []types.Column, needed []bool) (string, error) {
 	groups, err := s.groupFiles(ctx)
 	if err != nil {
 		return "", err
 	}
 	if len(groups) == 0 {
-		return s.selectList(columns, func(Field, types.Type) string { return "NULL" }) + " WHERE false", nil
+		return s.selectList(columns, needed, func(Field, types.Type) string { return "NULL" }) + " WHERE false", nil
 	}
 	selects := make([]string, len(groups))
 	for i, group := range groups {
-		if selects[i], err = s.scanGroup(ctx, columns, group); err != nil {
+		if selects[i], err = s.scanGroup(ctx, columns, needed, group); err != nil {
 			return "", err
 		}
 	}
@@ -91,7 +92,7 @@ func (s *Snapshot) groupFiles(ctx context.Context) ([]*fileGroup, error) {
 	return groups, nil
 }
 
-func (s *Snapshot) scanGroup(ctx context.Context, columns []types.Column, group *fileGroup) (string, error) {
+func (s *Snapshot) scanGroup(ctx context.Context, columns []types.Column, needed []bool, group *fileGroup) (string, error) {
 	var stored DataType
 	if group.layout == (layout{}) {
 		for _, field := range s.Fields {
@@ -110,7 +111,7 @@ func (s *Snapshot) scanGroup(ctx context.Context, columns []types.Column, group 
 	read := func(name, alias string, as types.Type) {
 		reads = append(reads, fmt.Sprintf("%s: {name: '%s', type: %s, default_value: NULL}", quote.String(name), alias, quote.String(as.String())))
 	}
-	sql := s.selectList(columns, func(field Field, wanted types.Type) string {
+	sql := s.selectList(columns, needed, func(field Field, wanted types.Type) string {
 		if slices.Contains(s.PartitionBy, field.Name) {
 			return s.partitionColumn(field, group.adds)
 		}
@@ -144,22 +145,21 @@ func (s *Snapshot) scanGroup(ctx context.Context, columns []types.Column, group 
 }
 
 // selectList calls value for each column that can still be read.
-func (s *Snapshot) selectList(columns []types.Column, value func(field Field, wanted types.Type) string) string {
-	values := make([]string, len(columns))
-	for i, c := range columns {
+func (s *Snapshot) selectList(columns []types.Column, needed []bool, value func(field Field, wanted types.Type) string) string {
+	return "SELECT " + quote.Items(len(columns), needed, func(i int) (sql string) {
+		c := columns[i]
 		switch at := fieldIndex(s.Fields, c.Name); {
 		case at < 0:
-			values[i] = duck.SchemaChanged(fmt.Sprintf("The column %s is no longer in %s. Read the table again to get its present columns.",
+			sql = duck.SchemaChanged(fmt.Sprintf("The column %s is no longer in %s. Read the table again to get its present columns.",
 				fault.Name(c.Name), s.table.name()))
 		case !holds(c.Type, s.Columns[at].Type):
-			values[i] = duck.SchemaChanged(fmt.Sprintf("The column %s of %s is now %s, which %s cannot hold without loss. Read the table again to get its present types.",
+			sql = duck.SchemaChanged(fmt.Sprintf("The column %s of %s is now %s, which %s cannot hold without loss. Read the table again to get its present types.",
 				fault.Name(c.Name), s.table.name(), fault.Clip(s.Columns[at].Type.String(), 100), fault.Clip(c.Type.String(), 100)))
 		default:
-			values[i] = value(s.Fields[at], c.Type)
+			sql = value(s.Fields[at], c.Type)
 		}
-		values[i] = castTo(values[i], c.Type) + " AS " + quote.Column(i)
-	}
-	return "SELECT " + strings.Join(values, ", ")
+		return castTo(sql, c.Type)
+	})
 }
 
 // partitionText returns a file's value in a partition column. NULL is "".

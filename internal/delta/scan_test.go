@@ -40,7 +40,7 @@ func TestScanMatchesNestedFieldsFileByFile(t *testing.T) {
 	logCommit(t, dir, 0, actions...)
 	snapshot, err := delta.NewTables().At(confined(dir)).Snapshot(t.Context(), conn, nil)
 	require.NoError(t, err)
-	scan, err := snapshot.Scan(t.Context(), snapshot.Columns)
+	scan, err := snapshot.Scan(t.Context(), snapshot.Columns, nil)
 	require.NoError(t, err)
 	rows, err := conn.Strings(t.Context(), "SELECT CAST(c0 AS VARCHAR) FROM ("+scan+")")
 	require.NoError(t, err)

@@ -72,11 +72,11 @@ func TestSkippingKeepsEveryFileThatCouldMatch(t *testing.T) {
 		over := func(input string) string {
 			return `WITH t("` + strings.Join(types.Names(whole.Columns), `", "`) + `") AS NOT MATERIALIZED (` + input + ") " + query
 		}
-		part, err := whole.Matching(delta.Filters(t.Context(), conn, over(delta.StandIn(0, whole.Columns)))[0], whole.Columns)
+		part, err := whole.Matching(delta.Filters(t.Context(), conn, over(delta.StandIn(0, whole.Columns, nil)))[0], whole.Columns)
 		require.NoError(t, err)
 		var results [2][][]string
 		for i, snapshot := range []*delta.Snapshot{whole, part} {
-			scan, err := snapshot.Scan(t.Context(), whole.Columns)
+			scan, err := snapshot.Scan(t.Context(), whole.Columns, nil)
 			require.NoError(t, err)
 			results[i], err = conn.Strings(t.Context(), over(scan))
 			require.NoError(t, err, query)

@@ -101,7 +101,7 @@ func (w *writer) now() *Snapshot {
 func (w *writer) has(query string) {
 	w.t.Helper()
 	snapshot := w.now()
-	scan, err := snapshot.Scan(w.t.Context(), snapshot.Columns)
+	scan, err := snapshot.Scan(w.t.Context(), snapshot.Columns, nil)
 	require.NoError(w.t, err)
 	rows := func(query string) [][]string {
 		rows, err := w.conn.Strings(w.t.Context(), "SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '<null>') FROM ("+query+")")

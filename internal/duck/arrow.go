@@ -4,9 +4,7 @@ package duck
 #include <stdint.h>
 #include <stdlib.h>
 
-// The bindings offer these only behind a build tag. Every pointer is opaque here.
-extern void *duckdb_to_arrow_schema(void *options, void *types, void *names, uint64_t count, void *schema);
-extern void *duckdb_data_chunk_to_arrow(void *options, void *chunk, void *array);
+// The bindings offer this only behind a build tag. Every pointer is opaque here.
 extern int duckdb_arrow_scan(void *connection, const char *name, void *stream);
 */
 import "C"
@@ -16,7 +14,6 @@ import (
 	"crypto/rand"
 	"unsafe"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/cdata"
 	bindings "github.com/duckdb/duckdb-go-bindings"
@@ -40,38 +37,6 @@ func (c *Conn) check(ctx context.Context, errorData unsafe.Pointer) error {
 		return nil
 	}
 	return c.failure(ctx, bindings.ErrorDataMessage(data))
-}
-
-func (r *Rows) arrowSchema() (*arrow.Schema, error) {
-	count := bindings.ColumnCount(&r.result)
-	logical := make([]bindings.LogicalType, count)
-	names := make([]*C.char, count)
-	for i := range count {
-		logical[i] = bindings.ColumnLogicalType(&r.result, i)
-		names[i] = C.CString(bindings.ColumnName(&r.result, i))
-	}
-	out := calloc[cdata.CArrowSchema]()
-	defer func() {
-		C.free(unsafe.Pointer(out))
-		for i := range count {
-			bindings.DestroyLogicalType(&logical[i])
-			C.free(unsafe.Pointer(names[i]))
-		}
-	}()
-	if err := r.conn.check(r.ctx, C.duckdb_to_arrow_schema(r.options.Ptr,
-		unsafe.Pointer(&logical[0]), unsafe.Pointer(&names[0]), C.uint64_t(count), unsafe.Pointer(out))); err != nil {
-		return nil, err
-	}
-	return cdata.ImportCArrowSchema(out)
-}
-
-func (r *Rows) arrowBatch(chunk bindings.DataChunk) (arrow.RecordBatch, error) {
-	out := calloc[cdata.CArrowArray]()
-	defer C.free(unsafe.Pointer(out))
-	if err := r.conn.check(r.ctx, C.duckdb_data_chunk_to_arrow(r.options.Ptr, chunk.Ptr, unsafe.Pointer(out))); err != nil {
-		return nil, err
-	}
-	return cdata.ImportCRecordBatchWithSchema(out, r.schema)
 }
 
 // WithBatches calls use with the name of a view over the batches. The view can

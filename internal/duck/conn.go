@@ -109,22 +109,6 @@ func (c *Conn) Parameters(ctx context.Context, sql string) ([]types.Column, erro
 	return parameters, nil
 }
 
-// Exec runs a statement to its end, and returns the number of rows that it wrote.
-func (c *Conn) Exec(ctx context.Context, sql string) (int64, error) {
-	defer c.watch(ctx)()
-	statement, err := c.prepare(ctx, sql)
-	if err != nil {
-		return 0, err
-	}
-	defer bindings.DestroyPrepare(&statement)
-	var result bindings.Result
-	defer bindings.DestroyResult(&result)
-	if bindings.ExecutePrepared(statement, &result) != bindings.StateSuccess {
-		return 0, c.failure(ctx, bindings.ResultError(&result))
-	}
-	return int64(bindings.RowsChanged(&result)), nil
-}
-
 // Call evaluates a constant query of one text parameter and one text result.
 // The query is prepared once for each connection.
 func (c *Conn) Call(ctx context.Context, sql, argument string) (string, error) {

@@ -3,6 +3,7 @@
 package quote
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
@@ -37,3 +38,23 @@ func File(path string) string { return String(globEscaper.Replace(path)) }
 // Column is the name that the column at a position has inside the engine and
 // in stored files. Users' names can be empty, repeated, or differ only in case.
 func Column(position int) string { return "c" + strconv.Itoa(position) }
+
+// Items returns a select list of values that are named by position. Unless
+// needed is nil it says which to give, since planning pays for each.
+func Items(count int, needed []bool, value func(position int) string) string {
+	var items []string
+	for i := range count {
+		if needed != nil && !needed[i] {
+			continue
+		}
+		item := value(i)
+		if item != Column(i) {
+			item += " AS " + Column(i)
+		}
+		items = append(items, item)
+	}
+	return cmp.Or(strings.Join(items, ", "), Filler)
+}
+
+// Filler stands in a select list that has no columns, which SQL does not allow.
+const Filler = "true AS c0"

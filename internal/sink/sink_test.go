@@ -94,7 +94,7 @@ func (f fixture) scan(spec source.Spec) (string, []types.Column) {
 	f.Helper()
 	columns, err := f.reader.Describe(f.Context(), f.conn, spec)
 	require.NoError(f, err)
-	scan, err := f.reader.Scan(f.Context(), f.conn, spec, columns)
+	scan, err := f.reader.Scan(f.Context(), f.conn, spec, columns, nil)
 	require.NoError(f, err)
 	return scan.SQL, columns
 }

@@ -3,7 +3,6 @@ package source
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/fault"
@@ -96,27 +95,23 @@ func (t *table) misfit(wanted types.Column, found types.Type) string {
 
 func cast(value string, to types.Type) string { return "CAST(" + value + " AS " + to.String() + ")" }
 
-// scan returns the query that gives the columns.
-func (t *table) scan(columns []types.Column) string {
-	values := make([]string, len(columns))
+// scan returns the query that gives the needed columns.
+func (t *table) scan(columns []types.Column, needed []bool) string {
 	if len(t.parts) == 0 {
-		for i, c := range columns {
-			values[i] = cast("NULL", c.Type) + " AS " + quote.Column(i)
-		}
-		return "SELECT " + strings.Join(values, ", ") + " WHERE false"
+		return "SELECT " + quote.Items(len(columns), needed, func(i int) string { return cast("NULL", columns[i].Type) }) + " WHERE false"
 	}
-	bindings := t.bind(columns)
+	bindings, values := t.bind(columns), make([]string, len(columns))
 	selects := make([]string, len(t.parts))
 	for n, p := range t.parts {
-		var conditions []string
+		var conditions []string // of all the columns, so that the rows are the same whichever are needed
 		for i, b := range bindings {
-			value, condition := t.value(p, b)
-			values[i] = cast(value, b.Type) + " AS " + quote.Column(i)
-			if condition != "" {
+			var condition string
+			if values[i], condition = t.value(p, b); condition != "" {
 				conditions = append(conditions, condition)
 			}
 		}
-		selects[n] = p.selectSQL(values, conditions...)
+		items := quote.Items(len(columns), needed, func(i int) string { return cast(values[i], columns[i].Type) })
+		selects[n] = p.selectSQL([]string{items}, conditions...)
 	}
 	return unionAll(selects)
 }

@@ -89,14 +89,15 @@ func (r *Reader) Describe(ctx context.Context, conn *duck.Conn, spec Spec) ([]ty
 	return t.describe(spec.Schema)
 }
 
-// Scan returns a query that gives exactly these columns. One that the files
-// have lost, or that no longer fits its type, fails the queries that use it.
-func (r *Reader) Scan(ctx context.Context, conn *duck.Conn, spec Spec, columns []types.Column) (Scan, error) {
+// Scan returns a query that gives these columns or, unless needed is nil, those
+// of them that it says. One that the files have lost, or that no longer fits its
+// type, fails the queries that use it.
+func (r *Reader) Scan(ctx context.Context, conn *duck.Conn, spec Spec, columns []types.Column, needed []bool) (Scan, error) {
 	t, version, err := r.open(ctx, conn, spec)
 	if err != nil {
 		return Scan{}, err
 	}
-	return Scan{SQL: t.scan(columns), Version: version}, nil
+	return Scan{SQL: t.scan(columns, needed), Version: version}, nil
 }
 
 // open lists the files, and inspects them unless they are known and unchanged.

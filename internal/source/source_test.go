@@ -58,7 +58,7 @@ func at(path string) source.Spec { return source.Spec{Paths: []string{path}} }
 
 // query runs SQL in which %s is the scan, and returns rows as "1|a; 2|b".
 func (f fixture) query(spec source.Spec, columns []types.Column, sql string) (string, error) {
-	scan, err := f.reader.Scan(f.Context(), f.conn, spec, columns)
+	scan, err := f.reader.Scan(f.Context(), f.conn, spec, columns, nil)
 	if err != nil {
 		return "", err
 	}
@@ -131,11 +131,11 @@ func TestScanFollowsTheFiles(t *testing.T) {
 		f := setUp(t)
 		f.save(name, "SELECT 1::BIGINT AS id, 2 AS retyped, 3 AS gone, 'a' AS note")
 		columns := f.define(at(name))
-		before, err := f.reader.Scan(t.Context(), f.conn, at(name), columns)
+		before, err := f.reader.Scan(t.Context(), f.conn, at(name), columns, nil)
 		require.NoError(t, err)
 
 		f.save(name, "SELECT 'b' AS note, true AS added, 2.6::DOUBLE AS retyped, 7::SMALLINT AS id")
-		after, err := f.reader.Scan(t.Context(), f.conn, at(name), columns)
+		after, err := f.reader.Scan(t.Context(), f.conn, at(name), columns, nil)
 		require.NoError(t, err)
 		assert.NotEqual(t, before.Version, after.Version)
 		rows, err := f.query(at(name), columns, "SELECT c0, c3 FROM %s")
@@ -188,7 +188,7 @@ func TestPartitionFilterSkipsFiles(t *testing.T) {
 	for k := range 3 {
 		f.save(fmt.Sprintf("t/k=%d/p.parquet", k), fmt.Sprintf("SELECT %d AS id", 10*k))
 	}
-	scan, err := f.reader.Scan(t.Context(), f.conn, at("t"), f.define(at("t")))
+	scan, err := f.reader.Scan(t.Context(), f.conn, at("t"), f.define(at("t")), nil)
 	require.NoError(t, err)
 	f.write("t/k=2/p.parquet", "a query that opens this fails")
 	rows, err := f.conn.Strings(t.Context(), "FROM ("+scan.SQL+") WHERE c1 = 1")

@@ -17,7 +17,8 @@ import (
 const maxInlined = 1000
 
 // Compile builds the query of a reading. leaves holds a SELECT for each node
-// that is a snapshot or a source, with columns named by position.
+// that is a snapshot or a source, with at least the columns that are Needed,
+// named by position.
 //
 // A frame is one CTE however often it is used, so the text grows with the
 // number of frames and not with the number of paths through them. DuckDB's time
@@ -43,14 +44,19 @@ func compile(reading lineage.Reading, leaves map[*lineage.Node]string, forSpark 
 		}
 		if isLeaf {
 			// Scanning a file twice, each time with its own filters and columns, beats holding all of it.
-			c.tables[node] = &table{name: c.define(columnList(node), body, 1)}
+			names := ""
+			if forSpark { // whose leaves have all their columns, under any names
+				names = columnList(node)
+			}
+			c.tables[node] = &table{name: c.define(names, body, 1)}
 			continue
 		}
 		switch step := node.Frame.Step.(type) {
 		case *lineage.Same:
 		case *lineage.Query:
 			body = sqltext.FillInputs(step.Text, func(index int) string {
-				return named(node.Inputs[index].Frame.Columns, quote.Column, " FROM "+c.nameOf(node.Inputs[index]))
+				input := node.Inputs[index]
+				return named(input.Frame.Columns, step.Sees(index, len(input.Frame.Columns)), quote.Column, " FROM "+c.nameOf(input))
 			})
 			c.tables[node] = &table{name: c.define(columnList(node), body, n.uses)}
 		case *lineage.Select:
@@ -106,7 +112,7 @@ func (c *compiler) nameOf(node *lineage.Node) string {
 		for i, key := range t.keys {
 			items[i] = t.items[key] + " AS " + columnName(key)
 		}
-		t.name = c.define("", "SELECT "+t.distinct+" "+cmp.Or(strings.Join(items, ", "), filler)+" FROM "+t.rest, t.uses)
+		t.name = c.define("", "SELECT "+t.distinct+" "+cmp.Or(strings.Join(items, ", "), quote.Filler)+" FROM "+t.rest, t.uses)
 	}
 	return t.name
 }

@@ -42,7 +42,7 @@ func settled(t types.Type) types.Type {
 func Settle(text string, columns []types.Column, collates bool) (string, []types.Column) {
 	changed := collates
 	result := make([]types.Column, len(columns))
-	items := list(columns, filler, func(i int, c types.Column) string {
+	items := list(columns, quote.Filler, func(i int, c types.Column) string {
 		result[i] = types.Column{Name: c.Name, Type: c.Type.Rewrite(settled)}
 		changed = changed || !result[i].Equal(c)
 		if collates && c.Type.Is(types.Varchar) {
@@ -71,34 +71,38 @@ func public(t types.Type) types.Type {
 	return stored(t)
 }
 
-func (r Relation) selectAs(encoding func(types.Type) types.Type, name func(int, types.Column) string) string {
-	return r.with + "SELECT " + list(r.columns, filler, func(i int, c types.Column) string {
-		return convert(quote.Column(i), c.Type, c.Type.Rewrite(encoding)) + " AS " + name(i, c)
+// selectAs returns the query of the rows in an encoding, with columns named by position.
+func (r Relation) selectAs(encoding func(types.Type) types.Type) string {
+	return r.with + "SELECT " + quote.Items(len(r.columns), nil, func(i int) string {
+		return convert(quote.Column(i), r.columns[i].Type, r.columns[i].Type.Rewrite(encoding))
 	}) + " FROM " + r.table
 }
 
 // Send returns the query whose result goes to a client.
-func (r Relation) Send() string { return r.selectAs(sent, position) }
+func (r Relation) Send() string { return r.selectAs(sent) }
 
-// Store returns the statement that writes the rows to a snapshot's file. One
-// that clients can open has the columns' real names. The settings are those that
+// Store returns the statement that writes the rows to a snapshot's file. One that
+// clients can open has the columns' real names. The settings are those that
 // wrote fastest without slowing queries.
 func (r Relation) Store(path string, isPublic bool) string {
-	query, version := r.selectAs(stored, position), "V2" // whose encodings not every reader has
+	query, version := r.selectAs(stored), "V2" // whose encodings not every reader has
 	if isPublic {
-		version, query = "V1", r.selectAs(public, func(_ int, c types.Column) string { return quote.Ident(c.Name) })
+		names := list(r.columns, quote.Column(0), func(i int, c types.Column) string { return quote.Column(i) + " AS " + quote.Ident(c.Name) })
+		query, version = "SELECT "+names+" FROM ("+r.selectAs(public)+")", "V1"
 	}
 	return "COPY (" + query + ") TO " + quote.String(path) +
 		" (FORMAT parquet, PARQUET_VERSION " + version + ", COMPRESSION lz4_raw, DICTIONARY_SIZE_LIMIT 1024, WRITE_BLOOM_FILTER false, USE_TMP_FILE false)"
 }
 
-// Restore returns the query that reads back what Store wrote, with its real types.
-func Restore(path string, columns []types.Column, isPublic bool) string {
+// Restore returns the query that reads back the needed columns of what Store
+// wrote, with their real types.
+func Restore(path string, columns []types.Column, needed []bool, isPublic bool) string {
 	encoding, renamed := stored, ""
 	if isPublic {
 		encoding, renamed = public, " AS t("+list(columns, quote.Column(0), position)+")"
 	}
-	return "SELECT " + list(columns, quote.Column(0), func(i int, c types.Column) string {
+	return "SELECT " + quote.Items(len(columns), needed, func(i int) string {
+		c := columns[i]
 		value, inFile := quote.Column(i), c.Type.Rewrite(encoding)
 		// Parquet has no such types, and gives their values back as near ones.
 		if inFile.Contains(types.Array, types.Tuple, types.Union, types.TimestampS, types.TimestampMS, types.Null) {

@@ -47,8 +47,11 @@ func needs(reading lineage.Reading, forSpark bool) map[*lineage.Node]*need {
 		switch step := node.Frame.Step.(type) {
 		case *lineage.Query:
 			sqltext.Fill(step.Text, ask)
-			for _, input := range node.Inputs {
-				all[input.Effective()].all()
+			for i, input := range node.Inputs {
+				shown := all[input.Effective()].shown
+				for position, seen := range step.Sees(i, len(shown)) {
+					shown[position] = shown[position] || seen
+				}
 			}
 		case *lineage.Select:
 			if forSpark {
@@ -80,4 +83,14 @@ func Carriers(reading lineage.Reading) map[*lineage.Node]bool {
 		carriers[node] = len(n.hidden) > 0
 	}
 	return carriers
+}
+
+// Needed reports, for each node, which of its columns the reading uses. A leaf
+// need not give the others.
+func Needed(reading lineage.Reading) map[*lineage.Node][]bool {
+	needed := make(map[*lineage.Node][]bool, len(reading))
+	for node, n := range needs(reading, false) {
+		needed[node] = n.shown
+	}
+	return needed
 }

@@ -26,12 +26,12 @@ func Subquery(query string, columns []types.Column) Relation {
 
 // Empty is a relation with these columns and no rows.
 func Empty(columns []types.Column) Relation {
-	return Subquery("SELECT "+list(columns, filler, func(_ int, c types.Column) string { return cast("NULL", c.Type) })+" LIMIT 0", columns)
+	return Subquery("SELECT "+list(columns, quote.Filler, func(_ int, c types.Column) string { return cast("NULL", c.Type) })+" LIMIT 0", columns)
 }
 
 // Select returns the query of the rows as they are, with columns named by position.
 func (r Relation) Select() string {
-	return r.selectAs(func(t types.Type) types.Type { return t }, position)
+	return r.selectAs(func(t types.Type) types.Type { return t })
 }
 
 // SparkSelect returns the query of some columns of a relation that was compiled for Spark.
@@ -66,33 +66,31 @@ func AllOf(input int) string { return "SELECT * FROM " + sqltext.Input(input) }
 
 // Shape fills a query's gaps with tables that have only the inputs' schemas, so
 // that DuckDB can work out the query's columns at a cost that no lineage adds to.
-func Shape(text string, inputs []*lineage.Frame) string {
-	return sqltext.FillInputs(text, func(index int) string {
+func Shape(query *lineage.Query, inputs []*lineage.Frame) string {
+	return sqltext.FillInputs(query.Text, func(index int) string {
 		columns := inputs[index].Columns
-		return named(columns, func(i int) string { return cast("NULL", columns[i].Type) }, "")
+		return named(columns, query.Sees(index, len(columns)), func(i int) string { return cast("NULL", columns[i].Type) }, "")
 	})
 }
 
-// named is a subquery that gives values the names of the columns.
-func named(columns []types.Column, value func(int) string, from string) string {
-	return "(SELECT " + list(columns, `true AS "_"`, func(i int, c types.Column) string {
-		return value(i) + " AS " + quote.Ident(c.Name)
-	}) + from + ")"
+// named is a subquery that gives values the names of the chosen columns.
+func named(columns []types.Column, chosen []bool, value func(int) string, from string) string {
+	var items []string
+	for i, column := range columns {
+		if chosen[i] {
+			items = append(items, value(i)+" AS "+quote.Ident(column.Name))
+		}
+	}
+	return "(SELECT " + cmp.Or(strings.Join(items, ", "), `true AS "_"`) + from + ")"
 }
-
-// SQL has no table without columns, so a frame that has none carries this one.
-const filler = "true AS c0"
 
 // list joins an item for each column, or returns ifNone.
 func list(columns []types.Column, ifNone string, item func(int, types.Column) string) string {
-	if len(columns) == 0 {
-		return ifNone
-	}
 	items := make([]string, len(columns))
 	for i, column := range columns {
 		items[i] = item(i, column)
 	}
-	return strings.Join(items, ", ")
+	return cmp.Or(strings.Join(items, ", "), ifNone)
 }
 
 func position(i int, _ types.Column) string { return quote.Column(i) }

@@ -29,6 +29,8 @@ type Query struct {
 	Collates bool
 	// Volatile is set if the result can differ between runs on the same data.
 	Volatile bool
+
+	mentions mentions
 }
 
 // Resolve checks a client's query, and fills in its parameters.
@@ -67,6 +69,7 @@ func (g *guard) check(tree Node) (*Query, error) {
 	for _, column := range g.longNames {
 		g.shorten(column)
 	}
+	g.query.mentions = mentionsOf(tree)
 	text, err := format(g.ctx, g.conn, tree)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/catalog"
+	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/expr"
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/quote"
@@ -90,7 +91,14 @@ func (b binder) query(sql SQL, given map[string]*lineage.Frame) (*lineage.Frame,
 // shape returns the columns of a query.
 func (b binder) shape(query *lineage.Query, inputs []*lineage.Frame) ([]types.Column, error) {
 	shape := sqlgen.Shape(query, inputs)
-	return b.session.lastShape.of(shape, func() ([]types.Column, error) { return b.conn.Describe(b.ctx, shape) })
+	return b.session.lastShape.of(shape, func() ([]types.Column, error) {
+		conn, err := b.session.engine.db.Conn(duck.Settings{TimeZone: b.session.Options().TimeZone, Unoptimized: true})
+		if err != nil {
+			return nil, err
+		}
+		defer conn.Close()
+		return conn.Describe(b.ctx, shape)
+	})
 }
 
 // tables resolves all that a query names, and fills in the current catalog and schema.

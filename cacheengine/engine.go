@@ -84,6 +84,7 @@ type Engine struct {
 	mountedTables sync.Map // the delta.Storage of each mount in a bucket, by its *store.Store
 
 	workingCopies *store.Cache
+	arrowFields   *arrowFields
 	home          home
 
 	// life ends when the engine closes, and with it every session's calls.
@@ -98,7 +99,7 @@ type Engine struct {
 
 // Open takes over a data folder, and restores the sessions that it holds.
 func Open(config Config) (*Engine, error) {
-	e := &Engine{config: config, tier: newTier(config.TierMemory), sessions: map[string]*Session{}}
+	e := &Engine{config: config, tier: newTier(config.TierMemory), arrowFields: newArrowFields(), sessions: map[string]*Session{}}
 	e.globals.byName, e.queries.byUser = map[string]globalView{}, map[string]int{}
 	e.life, e.stop = context.WithCancelCause(context.Background())
 	if err := e.open(); err != nil {

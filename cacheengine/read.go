@@ -2,6 +2,7 @@ package cacheengine
 
 import (
 	"context"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -9,50 +10,9 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/messages"
 	"github.com/stillframe-dev/stillframe/internal/sqlgen"
-	"github.com/stillframe-dev/stillframe/internal/types"
 	"github.com/stillframe-dev/stillframe/internal/unpack"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
-
-// Schema returns the Arrow schema of a plan's rows, without running it.
-func (s *Session) Schema(ctx context.Context, plan *lineage.Plan) (*arrow.Schema, error) {
-	frame, err := s.bind(ctx, plan)
-	if err != nil {
-		return nil, err
-	}
-	return s.ArrowSchema(ctx, frame.Columns)
-}
-
-// ArrowSchema returns the schema that rows of these columns are sent with.
-func (s *Session) ArrowSchema(ctx context.Context, columns []types.Column) (*arrow.Schema, error) {
-	if len(columns) == 0 {
-		return arrow.NewSchema(nil, nil), nil
-	}
-	conn, err := s.conn(false)
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close()
-	return arrowSchema(ctx, conn, columns)
-}
-
-func arrowSchema(ctx context.Context, conn *duck.Conn, columns []types.Column) (*arrow.Schema, error) {
-	rows, err := conn.Query(ctx, sqlgen.Empty(columns).Send())
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	return withNames(rows.Schema(), columns), nil
-}
-
-// withNames gives a query's schema the frame's names, and drops any filler column.
-func withNames(schema *arrow.Schema, columns []types.Column) *arrow.Schema {
-	fields := schema.Fields()[:len(columns)]
-	for i, column := range columns {
-		fields[i].Name = column.Name
-	}
-	return arrow.NewSchema(fields, nil)
-}
 
 // Read runs a plan, and emits its schema and then its rows. It holds only a few
 // messages at a time, however slow emit is.
@@ -88,6 +48,7 @@ func (s *Session) ReadFrame(ctx context.Context, frame *lineage.Frame, emit func
 	fill := s.engine.tier.fill(whole, zone)
 	err = r.stream(ctx, fill.body, func(message messages.Message) error {
 		fill.add(message)
+		defer func(start time.Time) { fill.waited(time.Since(start)) }(time.Now())
 		return emit(message)
 	})
 	fill.finish(err == nil)
@@ -99,7 +60,7 @@ func (r *run) stream(ctx context.Context, allocate messages.Allocator, emit func
 	return r.query(ctx, toSend, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) error {
 		if file := r.unpackable(); file != nil {
 			defer file.Close()
-			schema, err := arrowSchema(ctx, conn, columns)
+			schema, err := r.session.ArrowSchema(ctx, columns)
 			if err == nil {
 				err = emit(messages.Schema(schema))
 			}

@@ -94,7 +94,13 @@ func (r *run) verify(ctx context.Context) error {
 }
 
 // whole returns the snapshot that has exactly the frame's rows, if there is one.
-func (r *run) whole() *lineage.Snapshot { return r.reading.Root().Effective().Snapshot }
+func (r *run) whole() *lineage.Snapshot {
+	node := r.reading.Root().Effective()
+	for node.Snapshot == nil && sqlgen.PassesOn(node) {
+		node = node.Inputs[0].Effective()
+	}
+	return node.Snapshot
+}
 
 // scan returns the query of a source as it is now, and but for a table its version.
 func (r *run) scan(ctx context.Context, conn *duck.Conn, node *lineage.Node) (source.Scan, error) {

@@ -2,8 +2,10 @@ package cacheengine
 
 import (
 	"container/list"
+	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"google.golang.org/grpc/mem"
 
@@ -68,7 +70,9 @@ func (t *tier) forget(snapshot *lineage.Snapshot) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if e := t.entries[snapshot.File]; e != nil {
-		t.remove(e)
+		if t.remove(e); e.bytes > t.budget/16 {
+			go runtime.GC() // so that the next snapshot gets this memory, and the heap need not grow
+		}
 	}
 }
 
@@ -93,8 +97,11 @@ func (t *tier) makeRoom(bytes int64) bool {
 type filling struct {
 	tier    *tier
 	entry   *entry // nil once there is no point in going on
-	rows    int64
+	arena   messages.Arena
 	givenUp atomic.Bool // entry == nil, for body, which is called concurrently
+
+	rows, bytes int64 // so far
+	waiting     time.Duration
 }
 
 func (t *tier) fill(snapshot *lineage.Snapshot, zone string) *filling {
@@ -110,14 +117,20 @@ func (t *tier) fill(snapshot *lineage.Snapshot, zone string) *filling {
 	return f
 }
 
-// body allocates a message's body. One that is to be kept has its exact size,
-// and belongs to the garbage collector, so freeing it does nothing.
+// body allocates a message's body.
 func (f *filling) body(size int) mem.Buffer {
 	if f.givenUp.Load() {
 		return messages.Pooled(size)
 	}
-	return make(mem.SliceBuffer, size)
+	return f.arena.Allocate(size)
 }
+
+// waited notes time that the reader took to accept a message.
+func (f *filling) waited(delay time.Duration) { f.waiting += delay }
+
+// slowReader is the rate, in bytes a second, below which a reader gains nothing
+// from the tier: decoding the file is many times faster.
+const slowReader = 200e6
 
 // add reports whether the message was kept.
 func (f *filling) add(message messages.Message) bool {
@@ -127,19 +140,21 @@ func (f *filling) add(message messages.Message) bool {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	bytes := int64(len(message.Header) + message.Body.Len())
 	f.rows += message.Rows
+	f.bytes += int64(len(message.Header) + message.Body.Len())
 	// Give up on a snapshot that is going to be too large before it evicts the others.
-	tooLarge := f.rows > 0 && float64(e.bytes+bytes)/float64(f.rows)*float64(e.snapshot.Rows) > float64(t.budget)
-	if tooLarge || !t.makeRoom(bytes) {
+	tooLarge := f.rows > 0 && float64(f.bytes)/float64(f.rows)*float64(e.snapshot.Rows) > float64(t.budget)
+	tooSlow := f.waiting.Seconds() > 0.25+float64(f.bytes)/slowReader
+	more := max(f.bytes, f.arena.Bytes()) - e.bytes
+	if tooLarge || tooSlow || !t.makeRoom(more) {
 		t.remove(e)
 		f.entry = nil
 		f.givenUp.Store(true)
 		return false
 	}
 	e.messages = append(e.messages, message)
-	e.bytes += bytes
-	t.used += bytes
+	e.bytes += more
+	t.used += more
 	return true
 }
 

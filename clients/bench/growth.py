@@ -108,11 +108,8 @@ def slow_read_peak(settings: Settings, rows: int, source: str) -> float:
     with scratch(settings) as data:
         with serve(settings, data) as server, flight.connect(server.address) as client:
             session = Session(client)
-            if source == "snapshot":  # on disk only, since the memory tier is meant to fill
-                plan = {
-                    "op": "frame",
-                    "id": session.do("cache", plan=plan, storageLevel="DISK_ONLY")["frame"],
-                }
+            if source == "snapshot":
+                plan = {"op": "frame", "id": session.do("cache", plan=plan)["frame"]}
         with serve(settings, data) as server, flight.connect(server.address) as session.client:
             expect(session.stream(plan, "id", SLOW_PACE), (rows, rows * (rows - 1) // 2))
             return server.own_peak() / MIB
@@ -135,7 +132,8 @@ def deep_lineage(settings: Settings) -> Iterator[Check]:
         chain = [session.keep_small()]
         for n in range(999):
             chain.append(session.derive(chain[-1], n))
-        deep, shallow = in_turn(partial(session.derive, chain[999]), partial(session.derive, chain[9]))
+        # Each has its own literals, since a session remembers the last query that it has parsed.
+        deep, shallow = in_turn(partial(session.derive, chain[999]), lambda n: session.derive(chain[9], ~n))
     yield ratio("Define at depth 1,000 against depth 10", deep, shallow, 2)
 
 

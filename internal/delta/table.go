@@ -15,7 +15,7 @@ import (
 var ErrNoTable = errors.New("delta: not a table")
 
 const (
-	cachedVersions = 128
+	cachedVersions = 1024
 	cachedLayouts  = 1 << 16
 )
 

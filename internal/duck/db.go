@@ -89,7 +89,7 @@ func (db *DB) lockDown(dirs []string) error {
 		"GLOBAL allowed_directories = ["+strings.Join(quoted, ", ")+"]",
 		"GLOBAL enable_external_access = false",
 		"GLOBAL allowed_configs = ['TimeZone', 'parquet_metadata_cache', 'errors_as_json', "+
-			"'max_expression_depth', 'enable_progress_bar', 'enable_progress_bar_print']",
+			"'max_expression_depth', 'enable_optimizer', 'enable_progress_bar', 'enable_progress_bar_print']",
 		"GLOBAL lock_configuration = true",
 	)
 }
@@ -113,6 +113,8 @@ type Settings struct {
 	Immutable bool
 	// Progress makes Conn.Progress work. It slows a query that streams.
 	Progress bool
+	// Unoptimized is for a connection that only describes queries.
+	Unoptimized bool
 }
 
 // Conn takes a connection from the pool. Close gives it back.
@@ -135,6 +137,7 @@ func (db *DB) Conn(settings Settings) (*Conn, error) {
 		"SESSION TimeZone = "+quote.String(zone),
 		"SESSION parquet_metadata_cache = "+strconv.FormatBool(settings.Immutable),
 		"SESSION enable_progress_bar = "+strconv.FormatBool(settings.Progress),
+		"SESSION enable_optimizer = "+strconv.FormatBool(!settings.Unoptimized),
 	); err != nil {
 		conn.disconnect()
 		return nil, err

@@ -3,6 +3,8 @@ package sqlgen
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/expr"
@@ -63,6 +65,15 @@ func Values(columns []types.Column, rows [][]any) string {
 
 // AllOf returns the query of all of an input.
 func AllOf(input int) string { return "SELECT * FROM " + sqltext.Input(input) }
+
+var selectsAll = regexp.MustCompile(`^` + regexp.QuoteMeta(AllOf(0)) + `( AS (\w+|"[^"]*"))?$`)
+
+// PassesOn reports whether a node is a query that gives its input as it is, which
+// is how an SQL client reads a whole frame.
+func PassesOn(node *lineage.Node) bool {
+	query, ok := node.Frame.Step.(*lineage.Query)
+	return ok && selectsAll.MatchString(query.Text) && slices.EqualFunc(node.Frame.Columns, node.Inputs[0].Frame.Columns, types.Column.Equal)
+}
 
 // Shape fills a query's gaps with tables that have only the inputs' schemas, so
 // that DuckDB can work out the query's columns at a cost that no lineage adds to.

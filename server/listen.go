@@ -22,3 +22,17 @@ func (c Config) mayListen(flag string, addr *net.TCPAddr, logins bool) error {
 
 // HasLogins reports whether clients must say who they are.
 func (s *Server) HasLogins() bool { return s.engine.Policy().Logins() }
+
+// listener tunes the connections that come from this machine.
+type listener struct{ *net.TCPListener }
+
+func (l listener) Accept() (net.Conn, error) {
+	conn, err := l.AcceptTCP()
+	if err != nil {
+		return nil, err
+	}
+	if conn.RemoteAddr().(*net.TCPAddr).IP.IsLoopback() {
+		unpace(conn)
+	}
+	return conn, nil
+}

@@ -108,16 +108,16 @@ func (s *Server) serve(flag, address string, serve func(net.Listener) error, con
 	if err := config.mayListen(flag, addr, s.HasLogins()); err != nil {
 		return "", err
 	}
-	listener, err := net.ListenTCP("tcp", addr)
+	socket, err := net.ListenTCP("tcp", addr)
 	if err != nil {
 		return "", fmt.Errorf("%w: choose another address with %s", err, flag)
 	}
 	s.serving.Go(func() {
-		if err := serve(listener); err != nil && !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, grpc.ErrServerStopped) {
+		if err := serve(listener{socket}); err != nil && !errors.Is(err, http.ErrServerClosed) && !errors.Is(err, grpc.ErrServerStopped) {
 			config.Log.Error("stopped serving", "address", address, "error", err)
 		}
 	})
-	return listener.Addr().String(), nil
+	return socket.Addr().String(), nil
 }
 
 // Addr returns the host and port that Arrow Flight is served on.

@@ -1,6 +1,8 @@
 """Servers as child processes, and the memory that processes used."""
 
+import ctypes
 import os
+import platform
 import re
 import resource
 import signal
@@ -12,6 +14,17 @@ from typing import Self
 
 def peak_bytes(usage: resource.struct_rusage) -> int:
     return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def keep_freed_memory() -> None:
+    """Stops glibc from giving memory back between one read and the next.
+
+    By default it does or does not by chance, and page faults then double a read's time, whatever the server.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+        for option, value in (trim_threshold, 2**31 - 1), (top_pad, 2**26), (mmap_threshold, 2**25):
+            ctypes.CDLL(None).mallopt(option, value)
 
 
 class Server:

@@ -19,6 +19,7 @@ import chart
 import growth
 import report
 from peers import PEERS, ROOT, DuckDB, Result
+from processes import keep_freed_memory
 from workload import SQL, TPCH_TABLES, Settings
 
 DATA = ROOT / "build" / "bench"
@@ -29,7 +30,7 @@ T = TypeVar("T")
 
 def isolated(work: Callable[[Settings], T], settings: Settings) -> T:
     """Works in a new process, so that no peer inherits another's heap, threads or peak memory."""
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+    with ProcessPoolExecutor(1, get_context("spawn"), keep_freed_memory) as pool:
         return pool.submit(work, settings).result()
 
 

@@ -36,7 +36,7 @@ class Server:
     def __enter__(self) -> Self:
         self.process = subprocess.Popen(self.command, stdout=subprocess.PIPE, text=True)
         assert self.process.stdout
-        ready = re.search(r"grpc://[\d.]+:\d+", self.process.stdout.readline())
+        ready = re.search(r"grpc(\+tls)?://[\d.]+:\d+", self.process.stdout.readline())
         if not ready:
             self.__exit__()
             raise RuntimeError(f"{self.command[0]} did not start")

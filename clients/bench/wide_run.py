@@ -13,7 +13,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
 
 from peers import HERE, ROOT
 from processes import Server
@@ -22,14 +21,6 @@ from wide_clients import OUT, Adbc, Answer, Child, Classic, Client, Go, Jdbc, Lo
 from wide_data import FILES, Data
 
 HEADER = "| Case | Shape | Rows | Interface | Our ms | Peer | Peer ms | Ours / peer |\n" + "|---" * 8 + "|"
-
-
-class TlsServer(Server):
-    def __enter__(self) -> Self:
-        self.process = subprocess.Popen(self.command, stdout=subprocess.PIPE, text=True)
-        assert self.process.stdout
-        (self.address,) = re.findall(r"grpc\+tls://[\d.]+:\d+", self.process.stdout.readline())
-        return self
 
 
 class Survey:
@@ -59,9 +50,9 @@ class Survey:
     def scratch(self) -> Path:
         return Path(self.stack.enter_context(TemporaryDirectory(dir=FILES.parent)))
 
-    def serve(self, *settings: str | Path, kind: type[Server] = Server) -> str:
+    def serve(self, *settings: str | Path) -> str:
         flags = ["--listen", "127.0.0.1:0", "--http", "off", "--memory", self.args.memory, *settings]
-        server = kind(ROOT / "bin/stillframe", "serve", *flags, "--data", self.scratch(), "--files", FILES)
+        server = Server(ROOT / "bin/stillframe", "serve", *flags, "--data", self.scratch(), "--files", FILES)
         return self.stack.enter_context(server).address
 
     def jdbc(self, address: str) -> Client:
@@ -75,7 +66,7 @@ class Survey:
         request = "openssl req -x509 -newkey rsa:2048 -nodes -days 1 -subj /CN=bench -keyout key -out cert"
         request += " -addext subjectAltName=IP:127.0.0.1"
         subprocess.run(request.split(), cwd=folder, check=True, capture_output=True)
-        address = self.serve("--tls-cert", folder / "cert", "--tls-key", folder / "key", kind=TlsServer)
+        address = self.serve("--tls-cert", folder / "cert", "--tls-key", folder / "key")
         return Pyarrow(self.stack, address, tls_root_certs=(folder / "cert").read_bytes())
 
     def encrypted(self) -> Client:

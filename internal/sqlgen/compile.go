@@ -54,6 +54,10 @@ func compile(reading lineage.Reading, leaves map[*lineage.Node]string, forSpark 
 		switch step := node.Frame.Step.(type) {
 		case *lineage.Same:
 		case *lineage.Query:
+			if PassesOn(node) {
+				c.tables[node] = &table{name: c.nameOf(node.Inputs[0])}
+				continue
+			}
 			body = sqltext.FillInputs(step.Text, func(index int) string {
 				input := node.Inputs[index]
 				return named(input.Frame.Columns, step.Sees(index, len(input.Frame.Columns)), quote.Column, " FROM "+c.nameOf(input))

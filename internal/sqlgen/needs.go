@@ -21,6 +21,12 @@ func (n *need) all() {
 	}
 }
 
+func (n *need) add(shown []bool) {
+	for i := range shown {
+		n.shown[i] = n.shown[i] || shown[i]
+	}
+}
+
 // needs works out, from the root down, which columns each node has to give.
 func needs(reading lineage.Reading, forSpark bool) map[*lineage.Node]*need {
 	all := make(map[*lineage.Node]*need, len(reading))
@@ -46,12 +52,15 @@ func needs(reading lineage.Reading, forSpark bool) map[*lineage.Node]*need {
 		}
 		switch step := node.Frame.Step.(type) {
 		case *lineage.Query:
+			if PassesOn(node) {
+				input := all[node.Inputs[0].Effective()]
+				input.uses += all[node].uses
+				input.add(all[node].shown)
+				continue
+			}
 			sqltext.Fill(step.Text, ask)
 			for i, input := range node.Inputs {
-				shown := all[input.Effective()].shown
-				for position, seen := range step.Sees(i, len(shown)) {
-					shown[position] = shown[position] || seen
-				}
+				all[input.Effective()].add(step.Sees(i, len(input.Frame.Columns)))
 			}
 		case *lineage.Select:
 			if forSpark {

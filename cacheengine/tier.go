@@ -70,9 +70,7 @@ func (t *tier) forget(snapshot *lineage.Snapshot) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if e := t.entries[snapshot.File]; e != nil {
-		if t.remove(e); e.bytes > t.budget/16 {
-			go runtime.GC() // so that the next snapshot gets this memory, and the heap need not grow
-		}
+		t.remove(e)
 	}
 }
 
@@ -80,6 +78,9 @@ func (t *tier) remove(e *entry) {
 	delete(t.entries, e.snapshot.File)
 	t.byUse.Remove(e.position)
 	t.used -= e.bytes
+	if e.messages = nil; e.bytes >= 32<<20 {
+		go runtime.GC() // so that what comes next gets this memory, and the heap need not grow
+	}
 }
 
 // makeRoom evicts until bytes more would fit, and reports whether they do.
@@ -144,7 +145,7 @@ func (f *filling) add(message messages.Message) bool {
 	f.bytes += int64(len(message.Header) + message.Body.Len())
 	// Give up on a snapshot that is going to be too large before it evicts the others.
 	tooLarge := f.rows > 0 && float64(f.bytes)/float64(f.rows)*float64(e.snapshot.Rows) > float64(t.budget)
-	tooSlow := f.waiting.Seconds() > 0.25+float64(f.bytes)/slowReader
+	tooSlow := f.waiting.Seconds() > 0.1+float64(f.bytes)/slowReader
 	more := max(f.bytes, f.arena.Bytes()) - e.bytes
 	if tooLarge || tooSlow || !t.makeRoom(more) {
 		t.remove(e)

@@ -116,14 +116,15 @@ def slow_read_peak(settings: Settings, rows: int, source: str) -> float:
 
 
 def slow_reader(settings: Settings, rows: int) -> Iterator[Check]:
-    """Memory is flat if ten times the rows raise its peak by a quarter at most.
+    """Memory is flat if twice the rows raise its peak by a quarter at most.
 
     Comparing the end of one read with its start would pass a server that buffers all rows at once.
+    A much shorter read ends before the heap has reached its steady size.
     """
     for source in "query", "snapshot":
-        whole, tenth = (slow_read_peak(settings, n, source) for n in (rows, rows // 10))
-        what = f"Peak memory, slow reader of a {source}: {rows:,} rows against a tenth"
-        yield ratio(what, whole, tenth, 1.25, "MiB")
+        whole, half = (slow_read_peak(settings, n, source) for n in (rows, rows // 2))
+        what = f"Peak memory, slow reader of a {source}: {rows:,} rows against half"
+        yield ratio(what, whole, half, 1.25, "MiB")
 
 
 def deep_lineage(settings: Settings) -> Iterator[Check]:

@@ -88,7 +88,7 @@ func (db *DB) lockDown(dirs []string) error {
 	return conn.set(
 		"GLOBAL allowed_directories = ["+strings.Join(quoted, ", ")+"]",
 		"GLOBAL enable_external_access = false",
-		"GLOBAL allowed_configs = ['TimeZone', 'parquet_metadata_cache', 'errors_as_json', "+
+		"GLOBAL allowed_configs = ['TimeZone', 'parquet_metadata_cache', 'disable_parquet_prefetching', 'errors_as_json', "+
 			"'max_expression_depth', 'enable_optimizer', 'enable_progress_bar', 'enable_progress_bar_print']",
 		"GLOBAL lock_configuration = true",
 	)
@@ -109,7 +109,8 @@ type Settings struct {
 	TimeZone string
 	// Immutable promises that no file which the queries open ever changes, and
 	// lets DuckDB remember Parquet footers. It must be off for users' files:
-	// DuckDB misses a rewrite of equal size within one second.
+	// DuckDB misses a rewrite of equal size within one second. Such files are also
+	// the server's own, and likely in the page cache, where reading ahead only costs.
 	Immutable bool
 	// Progress makes Conn.Progress work. It slows a query that streams.
 	Progress bool
@@ -136,6 +137,7 @@ func (db *DB) Conn(settings Settings) (*Conn, error) {
 	if err := conn.set(
 		"SESSION TimeZone = "+quote.String(zone),
 		"SESSION parquet_metadata_cache = "+strconv.FormatBool(settings.Immutable),
+		"SESSION disable_parquet_prefetching = "+strconv.FormatBool(settings.Immutable),
 		"SESSION enable_progress_bar = "+strconv.FormatBool(settings.Progress),
 		"SESSION enable_optimizer = "+strconv.FormatBool(!settings.Unoptimized),
 	); err != nil {

@@ -33,6 +33,7 @@ type entry struct {
 	messages []messages.Message // fixed once complete
 	bytes    int64
 	complete bool
+	wanted   bool // by another reader, while it was being filled
 	users    int
 	position *list.Element
 }
@@ -109,7 +110,9 @@ func (t *tier) fill(snapshot *lineage.Snapshot, zone string) *filling {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	f := &filling{tier: t}
-	if t.entries[snapshot.File] == nil {
+	if e := t.entries[snapshot.File]; e != nil {
+		e.wanted = true
+	} else {
 		f.entry = &entry{snapshot: snapshot, zone: zone, users: 1}
 		f.entry.position = t.byUse.PushFront(f.entry)
 		t.entries[snapshot.File] = f.entry
@@ -129,7 +132,7 @@ func (f *filling) body(size int) mem.Buffer {
 // waited notes time that the reader took to accept a message.
 func (f *filling) waited(delay time.Duration) { f.waiting += delay }
 
-// slowReader is the rate, in bytes a second, below which a reader gains nothing
+// slowReader is the rate, in bytes a second, below which a lone reader gains nothing
 // from the tier: decoding the file is many times faster.
 const slowReader = 200e6
 
@@ -145,7 +148,7 @@ func (f *filling) add(message messages.Message) bool {
 	f.bytes += int64(len(message.Header) + message.Body.Len())
 	// Give up on a snapshot that is going to be too large before it evicts the others.
 	tooLarge := f.rows > 0 && float64(f.bytes)/float64(f.rows)*float64(e.snapshot.Rows) > float64(t.budget)
-	tooSlow := f.waiting.Seconds() > 0.1+float64(f.bytes)/slowReader
+	tooSlow := !e.wanted && f.waiting.Seconds() > 0.1+float64(f.bytes)/slowReader
 	more := max(f.bytes, f.arena.Bytes()) - e.bytes
 	if tooLarge || tooSlow || !t.makeRoom(more) {
 		t.remove(e)

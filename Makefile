@@ -46,11 +46,12 @@ demo: build $(VENV)/demo/ready
 
 bench: build $(VENV)/bench/ready build/jars/ready
 	go build -o bin/stillframe-bench ./clients/bench
-	go build -o bin/tpch ./clients/bench/tpch
+	go build -o bin/tpc ./clients/bench/tpc
 	$(VENV)/bench/bin/python clients/bench/run.py $(BENCH_FLAGS)
 
 # Every feature through each interface, as in: make bench-wide BENCH_FLAGS="--only 'upload.*nested'"
 bench-wide: build $(VENV)/bench/ready build/jdbc/ready
+	go build -o bin/tpc ./clients/bench/tpc
 	go build -o bin/wide/ ./clients/bench/wide/...
 	$(VENV)/bench/bin/python clients/bench/wide_run.py $(BENCH_FLAGS)
 

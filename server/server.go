@@ -46,11 +46,7 @@ func Start(config Config) (_ *Server, err error) {
 		}
 	}
 
-	clusters, err := config.clusters()
-	if err != nil {
-		return nil, err
-	}
-	mounts, err := config.mounts()
+	file, err := config.startSections()
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +61,7 @@ func Start(config Config) (_ *Server, err error) {
 
 	s := &Server{}
 	if s.engine, err = cacheengine.Open(cacheengine.Config{
-		Data: config.Data, Files: config.Files, Warehouse: config.Warehouse, Mounts: mounts, Clusters: clusters, Secrets: []string{config.TLS.Cert, config.TLS.Key, config.TLS.ClientCA},
+		Data: config.Data, Files: config.Files, Warehouse: config.Warehouse, Mounts: file.Mounts, Clusters: file.Clusters, Secrets: []string{config.TLS.Cert, config.TLS.Key, config.TLS.ClientCA},
 		QueryMemory: int64(config.Memory) - config.TierMemory(), TierMemory: config.TierMemory(),
 		Storage:       cacheengine.Storage{Snapshots: config.Snapshots, Key: config.Key, OldKey: config.OldKey, MemoryDir: config.MemoryDir},
 		WorkingCopies: int64(config.WorkingCopies),

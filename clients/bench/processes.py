@@ -1,4 +1,4 @@
-"""Servers as child processes, and the memory that processes used."""
+"""Servers and generators as child processes, and the memory of processes."""
 
 import ctypes
 import os
@@ -8,6 +8,7 @@ import resource
 import signal
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Self
 
@@ -25,6 +26,16 @@ def keep_freed_memory() -> None:
         trim_threshold, top_pad, mmap_threshold = -1, -2, -3
         for option, value in (trim_threshold, 2**31 - 1), (top_pad, 2**26), (mmap_threshold, 2**25):
             ctypes.CDLL(None).mallopt(option, value)
+
+
+def generate(suite: str, folder: Path, scale: float, tables: Sequence[str] = ()) -> Path:
+    """Returns the folder of a TPC suite's tables, which is kept for later runs."""
+    if not folder.exists():
+        print(f"Generating the data at scale factor {scale:g}", file=sys.stderr)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        command = Path(__file__).resolve().parents[2] / "bin/tpc"
+        subprocess.run([command, f"--scale={scale:g}", suite, folder, *tables], check=True)
+    return folder
 
 
 class Server:

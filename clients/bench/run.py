@@ -6,7 +6,6 @@ Then checks how Stillframe bears more rows, deeper lineage and more sessions.
 import argparse
 import os
 import platform
-import subprocess
 import sys
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -19,7 +18,7 @@ import chart
 import growth
 import report
 from peers import PEERS, ROOT, DuckDB, Result
-from processes import keep_freed_memory
+from processes import generate, keep_freed_memory
 from workload import SQL, TPCH_TABLES, Settings
 
 DATA = ROOT / "build" / "bench"
@@ -38,16 +37,6 @@ def write_join(settings: Settings) -> None:
     partial = settings.joined.with_suffix(".partial")
     DuckDB(settings.tables).db.sql(SQL["join"]).write_parquet(str(partial), compression="lz4")
     partial.rename(settings.joined)
-
-
-def generate(name: str, scale: float, tables: list[str]) -> Path:
-    """Returns the folder of the tables, which is kept for later runs."""
-    folder = DATA / f"{name}-{scale:g}"
-    if not folder.exists():
-        print(f"Generating the data at scale factor {scale:g}", flush=True)
-        DATA.mkdir(parents=True, exist_ok=True)
-        subprocess.run([ROOT / "bin/tpch", f"--scale={scale:g}", folder, *tables], check=True)
-    return folder
 
 
 def hardware() -> str:
@@ -70,7 +59,7 @@ def main() -> None:
 
     caption = f"TPC-H at scale factor {args.scale:g}, on {hardware()}"
     print(caption, flush=True)
-    tables = generate("scale", args.scale, TPCH_TABLES)
+    tables = generate("tpch", DATA / f"scale-{args.scale:g}", args.scale, TPCH_TABLES)
 
     results: report.Results = {}
     checks: list[report.Check] = []
@@ -93,7 +82,7 @@ def main() -> None:
             print(f"\nThe chart is in {args.chart}")
         if "growth" in args.only:
             print("\nMeasuring growth", flush=True)
-            tenfold = generate("join", 10 * args.scale, SQL["tables"])
+            tenfold = generate("tpch", DATA / f"join-{10 * args.scale:g}", 10 * args.scale, SQL["tables"])
             for check in growth.measure(settings, args.scale, tenfold):
                 print(f"  {check.what}: {check.measured}", flush=True)
                 checks.append(check)

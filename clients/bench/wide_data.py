@@ -1,7 +1,6 @@
 """The data of the wide survey. Values are hashes of the row's number, so every run sees the same."""
 
 import shutil
-import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,6 +10,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from peers import ROOT
+from processes import generate
 from workload import connect_duckdb
 
 FILES = ROOT / "build/bench/wide/files"
@@ -107,5 +107,4 @@ def in_memory(data: Data) -> pa.Table:
 
 
 def tpcds(scale: float) -> Path:
-    command = [str(ROOT / "bin/wide/tpcds"), f"--scale={scale}"]
-    return once(f"tpcds-{scale:g}", lambda folder: subprocess.run([*command, folder], check=True))
+    return generate("tpcds", FILES / f"tpcds-{scale:g}", scale)

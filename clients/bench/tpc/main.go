@@ -1,5 +1,5 @@
-// Command tpch writes TPC-H tables as Parquet files into a new folder, with the
-// 22 queries as the list in queries.json.
+// Command tpc writes the tables of TPC-H or TPC-DS as Parquet files into a new
+// folder, with the suite's queries as the list in queries.json.
 package main
 
 import (
@@ -16,16 +16,17 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/quote"
 )
 
-var allTables = []string{"customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier"}
+var tpchTables = []string{"customer", "lineitem", "nation", "orders", "part", "partsupp", "region", "supplier"}
 
 type command struct {
 	Scale  float64  `default:"1" help:"Scale factor."`
+	Suite  string   `arg:"" enum:"tpch,tpcds" help:"tpch or tpcds."`
 	Folder string   `arg:"" type:"path" help:"Folder to make."`
-	Tables []string `arg:"" enum:"customer,lineitem,nation,orders,part,partsupp,region,supplier" help:"Tables to write."`
+	Tables []string `arg:"" optional:"" help:"The tables of TPC-H to write."`
 }
 
 func main() {
-	cli := kong.Parse(&command{}, kong.Description("Write TPC-H tables as Parquet files."))
+	cli := kong.Parse(&command{}, kong.Description("Write TPC-H or TPC-DS tables as Parquet files."))
 	cli.FatalIfErrorf(cli.Run())
 }
 
@@ -43,9 +44,12 @@ func (c *command) Run() error {
 	return os.Rename(partial, c.Folder)
 }
 
-// statements make the rows in steps of at most scale factor 1, so that memory
+// statements make the rows of TPC-H in steps of at most scale factor 1, so that memory
 // does not grow with the scale, and then join each table's parts in order.
 func (c *command) statements(folder, parts string) []string {
+	if c.Suite == "tpcds" {
+		return []string{fmt.Sprintf("CALL dsdgen(sf = %g)", c.Scale), "EXPORT DATABASE " + quote.String(folder) + " (FORMAT parquet)"}
+	}
 	var statements []string
 	files := map[string][]string{}
 	steps := int(math.Ceil(c.Scale))
@@ -56,7 +60,7 @@ func (c *command) statements(folder, parts string) []string {
 			files[table] = append(files[table], file)
 			statements = append(statements, "COPY "+table+" TO "+file)
 		}
-		for _, table := range allTables {
+		for _, table := range tpchTables {
 			statements = append(statements, "DROP TABLE "+table)
 		}
 	}
@@ -88,7 +92,7 @@ func (c *command) generate(folder string) error {
 			return err
 		}
 	}
-	queries, err := conn.Strings(context.Background(), "SELECT to_json(list(query ORDER BY query_nr)) FROM tpch_queries()")
+	queries, err := conn.Strings(context.Background(), "SELECT to_json(list(query ORDER BY query_nr)) FROM "+c.Suite+"_queries()")
 	if err != nil {
 		return err
 	}

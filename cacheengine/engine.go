@@ -213,15 +213,13 @@ func (e *Engine) graphConfig() lineage.Config {
 
 // tend does the engine's chores until it closes.
 func (e *Engine) tend() {
-	expiry, compaction := time.Tick(250*time.Millisecond), time.Tick(5*time.Minute)
+	expiry := time.Tick(250 * time.Millisecond)
 	for {
 		select {
 		case <-e.life.Done():
 			return
 		case <-expiry:
 			e.expireSessions()
-		case <-compaction:
-			e.logError("compact records", e.store.Compact())
 		}
 	}
 }

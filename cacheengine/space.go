@@ -2,35 +2,34 @@ package cacheengine
 
 import (
 	"context"
-	"fmt"
-	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
+	"github.com/stillframe-dev/stillframe/kv"
 )
 
-// checkSpace refuses to store more while the disk is nearly full. Badger writes
-// through a memory map, so a disk that did fill up would kill the process.
-func (s *snapshots) checkSpace() error { return s.checkFree(s.dir, "disk") }
+// checkSpace refuses to store more while the disk is nearly full, so that there
+// is room to record the calls that give space back.
+func (s *snapshots) checkSpace() error { return checkFree(s.dir, "disk", max(s.minFree, kv.Workspace)) }
 
 // checkRoom is checkSpace for a write that also takes temporary files.
 func (s *snapshots) checkRoom() error {
 	if err := s.checkSpace(); err != nil || s.vault == nil {
 		return err
 	}
-	return s.checkFree(s.drafts, "temporary storage")
+	return checkFree(s.drafts, "temporary storage", s.minFree)
 }
 
-func (s *snapshots) checkFree(dir, what string) error {
-	var stat syscall.Statfs_t
-	if err := syscall.Statfs(dir, &stat); err != nil {
-		return fmt.Errorf("measure free disk space: %w", err)
+func checkFree(dir, what string, least int64) error {
+	free, err := kv.Free(dir)
+	if err != nil {
+		return err
 	}
-	if int64(stat.Bavail)*int64(stat.Bsize) < s.minFree { //nolint:unconvert // the fields' types differ by system
+	if free < least {
 		return fault.LimitExceeded.Errorf("The server's %s has less than %s free, so it stores nothing new. "+
-			"Unpersist frames that you no longer need, or ask the operator for space.", what, humanize.IBytes(uint64(s.minFree)))
+			"Unpersist frames that you no longer need, or ask the operator for space.", what, humanize.IBytes(uint64(least)))
 	}
 	return nil
 }

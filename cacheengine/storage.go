@@ -47,11 +47,20 @@ func (e *Engine) openStorage(data string) (*store.DataKey, error) {
 	if storage.Key != "" && !store.InMemory(storage.MemoryDir) {
 		return nil, fmt.Errorf("with --key, decrypted data must stay off the disk, and %s is not a memory-backed folder: give --memory-dir one on a tmpfs", storage.MemoryDir)
 	}
+	meta := filepath.Join(data, "meta")
+	if err := kv.CheckFormat(meta); err != nil {
+		return nil, err
+	}
 	keys, err := e.unlock(data)
 	if err != nil {
 		return nil, err
 	}
-	if e.store, err = kv.Open(filepath.Join(data, "meta"), keys.Records); err != nil {
+	// First, since what a crash left there may be what fills the disk.
+	e.tmp = filepath.Join(data, "tmp")
+	if err := os.RemoveAll(e.tmp); err != nil {
+		return nil, err
+	}
+	if e.store, err = kv.Open(meta, keys.Records); err != nil {
 		return nil, err
 	}
 	e.closers = append(e.closers, e.store.Close)
@@ -65,7 +74,6 @@ func (e *Engine) openStorage(data string) (*store.DataKey, error) {
 		}
 	}
 
-	e.tmp = filepath.Join(data, "tmp")
 	if storage.Key != "" {
 		memory, err := realPath(storage.MemoryDir)
 		if err != nil {
@@ -97,7 +105,7 @@ func (e *Engine) unlock(data string) (keys store.Keyring, err error) {
 	case isNew && key == "":
 		return keys, nil
 	case isNew:
-		if records, _ := os.ReadDir(filepath.Join(data, "meta")); len(records) > 0 {
+		if !kv.IsNew(filepath.Join(data, "meta")) {
 			return keys, fmt.Errorf("the data folder %s was made without a key, or has lost its %s file: leave out --key, or give --data a new folder", data, keyringFile)
 		}
 		if keys, err = store.NewKeyring(); err != nil {

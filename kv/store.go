@@ -4,134 +4,194 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"github.com/dgraph-io/badger/v4"
-	"github.com/dgraph-io/badger/v4/options"
 )
 
-// FormatVersion numbers the layout of the data folder and of every record in
-// it. Raise it, and add a migration, when a released server's data would
-// otherwise be misread.
-const FormatVersion = 1
-
-var format = Table[int]("format")
-
 // Store is an open database.
+//
+// Invariants, under mu:
+//   - entries and seal describe exactly what db holds.
+//   - logged is at least what Badger counts of its one log, and at most logSize.
+//   - The witness names only a transaction that is on the disk.
 type Store struct {
-	db *badger.DB
-	// Badger syncs only its current memtable. Commit holds mu alone, so that no
-	// other write can retire that memtable between its write and its sync.
-	mu sync.RWMutex
+	dir     string
+	key     []byte
+	witness *os.File
+
+	mu      sync.Mutex
+	db      *badger.DB // nil after a renewal that failed half way
+	closed  bool
+	entries map[string]entry
+	seal    seal
+	logged  int
+	strays  []Change // deletes of the parts of replaced records
 }
 
 // Open opens the database in dir, or makes a new one. The caller must be the
 // only process that uses dir. With an AES key, which must be the one that the
-// database was made with, all names and records are encrypted.
-func Open(dir string, key []byte) (*Store, error) {
-	if err := removeEmptyLogs(dir); err != nil {
+// database was made with, all names and records are encrypted. It fails unless
+// the records are as they were written, up to the last Commit at least.
+func Open(dir string, key []byte) (_ *Store, err error) {
+	committed, err := readWitness(dir)
+	if err != nil {
 		return nil, err
 	}
-	var indexCache int64
-	if key != nil {
-		indexCache = 16 << 20 // Badger needs one for decrypted indexes
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
 	}
-	db, err := badger.Open(badger.DefaultOptions(dir).
-		WithLogger(nil).
-		WithMetricsEnabled(false).
-		WithMemTableSize(16 << 20).WithNumMemtables(2).WithNumCompactors(2).
-		WithValueThreshold(64 << 10).WithValueLogFileSize(64 << 20).
-		WithBlockCacheSize(4 << 20).
-		WithEncryptionKey(key).WithIndexCacheSize(indexCache).
-		WithDetectConflicts(false).
-		WithChecksumVerificationMode(options.OnBlockRead).WithVerifyValueChecksum(true))
-	if errors.Is(err, badger.ErrEncryptionKeyMismatch) {
-		return nil, fmt.Errorf("the records in %s do not match the data folder's keyring file: restore that file", dir)
-	} else if err != nil {
-		return nil, fmt.Errorf("open the records in %s: %w", dir, err)
+	if err := needFree(dir, Workspace); err != nil {
+		return nil, err
 	}
-	store := &Store{db: db}
-	if err := store.checkFormat(); err != nil {
-		return nil, errors.Join(err, db.Close())
+	s := &Store{dir: dir, key: key, entries: map[string]entry{}}
+	if s.witness, err = openWitness(dir); err != nil {
+		return nil, err
 	}
-	return store, nil
+	if err := s.ensureOpen(); err != nil {
+		return nil, errors.Join(err, s.witness.Close())
+	}
+	if err := s.load(committed); err != nil {
+		return nil, errors.Join(damaged(dir, err), s.db.Close(), s.witness.Close())
+	}
+	if err := errors.Join(s.compact(), s.Write(s.strayParts()...)); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
 }
 
-// removeEmptyLogs undoes a crash between Badger's creating a log and sizing it.
-// Such a file holds nothing, and would fail the next open.
-func removeEmptyLogs(dir string) error {
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, os.ErrNotExist) {
-		return nil
-	}
-	for _, entry := range entries {
-		if ending := filepath.Ext(entry.Name()); ending == ".mem" || ending == ".vlog" {
-			if info, statErr := entry.Info(); statErr == nil && info.Size() == 0 {
-				err = errors.Join(err, os.Remove(filepath.Join(dir, entry.Name())))
-			}
+// Close puts all writes on the disk, and closes the database.
+func (s *Store) Close() (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.db != nil {
+		// Closing turns the log into a table. With no space for that, the next start does.
+		if err = s.sync(); needFree(s.dir, s.logged+slack) == nil {
+			err = errors.Join(err, s.db.Close())
 		}
 	}
-	return err
+	s.db, s.closed = nil, true
+	return errors.Join(err, s.witness.Close())
 }
-
-func (s *Store) checkFormat() error {
-	found := 0
-	if err := format.Scan(s, "", func(_ string, version int) error { found = version; return nil }); err != nil {
-		return err
-	}
-	switch {
-	case found == 0:
-		return s.Commit(format.Put("", FormatVersion))
-	case found > FormatVersion:
-		return fmt.Errorf("the data folder has format %d, and this server reads formats up to %d: run a newer stillframe on it", found, FormatVersion)
-	}
-	return nil
-}
-
-// Close closes the database.
-func (s *Store) Close() error { return s.db.Close() }
 
 // Write applies the changes, which then survive the death of the process, but
 // not yet a loss of power. A crash can cut a long list short, but never reorders it.
 func (s *Store) Write(changes ...Change) error {
-	s.mu.RLock()
-	defer s.mu.RUnlock()
-	return s.write(changes)
+	if len(changes) == 0 {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.write(changes, writeLimit)
 }
 
 // Commit is Write, and returns only when the changes are on the disk.
 func (s *Store) Commit(changes ...Change) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err := s.write(changes); err != nil {
+	if err := s.write(changes, logSize); err != nil {
 		return err
 	}
-	return s.db.Sync()
+	return s.sync()
 }
 
-func (s *Store) write(changes []Change) error {
+func (s *Store) sync() error {
+	if err := s.ensureOpen(); err != nil {
+		return err
+	}
+	if err := s.db.Sync(); err != nil {
+		return fmt.Errorf("sync records: %w", err)
+	}
+	// Only after the sync, so that the witness can lag but never lead. For that reason a failure does no harm.
+	_, _ = s.witness.WriteAt(testimony(FormatVersion, s.seal.sequence), 0)
+	return nil
+}
+
+// write applies changes. On a full disk it fills the log up to limit.
+func (s *Store) write(changes []Change, limit int) error {
+	changes, err := split(changes)
+	if err == nil {
+		err = s.applyAll(changes, limit)
+	}
+	if err != nil {
+		return fmt.Errorf("write records: %w", err)
+	}
+	strays := s.strays
+	s.strays = nil
+	_ = s.applyAll(strays, writeLimit) // or else the next start does
+	return nil
+}
+
+func (s *Store) applyAll(changes []Change, limit int) error {
 	for len(changes) > 0 {
-		if err := s.db.Update(func(txn *badger.Txn) error {
-			for first := true; len(changes) > 0; changes, first = changes[1:], false {
-				if err := changes[0](txn); errors.Is(err, badger.ErrTxnTooBig) && !first {
-					break
-				} else if err != nil {
-					return err
-				}
+		count, size := 0, transactionCost
+		for ; count < len(changes) && size < batchSize; count++ {
+			size += entryCost + len(changes[count].key) + len(changes[count].value)
+		}
+		if err := s.makeRoom(size, limit); err != nil {
+			return err
+		}
+		s.logged += size
+		if err := s.apply(changes[:count]); err != nil {
+			return err
+		}
+		changes = changes[count:]
+	}
+	return nil
+}
+
+// apply writes changes and their seal in one transaction.
+func (s *Store) apply(changes []Change) error {
+	next := seal{sequence: s.seal.sequence + 1, digest: s.seal.digest}
+	changed := make(map[string]entry, len(changes))
+	var strays []Change
+	if err := s.db.Update(func(txn *badger.Txn) (err error) {
+		for _, change := range changes {
+			old, ok := changed[change.key]
+			if !ok {
+				old = s.entries[change.key]
 			}
-			return nil
-		}); err != nil {
-			return fmt.Errorf("write records: %w", err)
+			var now entry
+			if change.value == nil {
+				err = txn.Delete([]byte(change.key))
+			} else {
+				now, err = entryOf(change.key, change.value), txn.Set([]byte(change.key), change.value)
+			}
+			if err != nil {
+				return err
+			}
+			changed[change.key] = now
+			next.digest += now.hash - old.hash
+			for _, key := range old.head.keys() {
+				strays = append(strays, Change{key: key})
+			}
+		}
+		return txn.Set([]byte(sealKey), next.encode())
+	}); err != nil {
+		return err
+	}
+	for key, now := range changed {
+		if now == (entry{}) {
+			delete(s.entries, key)
+		} else {
+			s.entries[key] = now
 		}
 	}
+	s.seal, s.strays = next, append(s.strays, strays...)
 	return nil
 }
 
-// Compact gives back the space of large records that have been deleted.
-func (s *Store) Compact() error {
-	if err := s.db.RunValueLogGC(0.5); !errors.Is(err, badger.ErrNoRewrite) {
-		return err
-	}
-	return nil
+// each visits the stored values whose keys start with prefix.
+func (s *Store) each(prefix string, visit func(txn *badger.Txn, key string, value []byte) error) error {
+	return s.db.View(func(txn *badger.Txn) error {
+		items := txn.NewIterator(badger.IteratorOptions{Prefix: []byte(prefix)})
+		defer items.Close()
+		for items.Rewind(); items.Valid(); items.Next() {
+			item := items.Item()
+			if err := item.Value(func(value []byte) error { return visit(txn, string(item.Key()), value) }); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

@@ -11,41 +11,40 @@ import (
 type Table[Record any] string
 
 // Change is one put or delete, for Store.Write or Store.Commit.
-type Change func(*badger.Txn) error
+type Change struct {
+	key   string
+	value []byte // nil deletes
+	err   error
+}
 
-func (t Table[Record]) key(key string) []byte { return []byte(string(t) + "/" + key) }
+func (t Table[Record]) key(key string) string { return string(t) + "/" + key }
 
 // Put stores a record.
 func (t Table[Record]) Put(key string, record Record) Change {
 	value, err := json.Marshal(record)
-	return func(txn *badger.Txn) error {
-		if err != nil {
-			return err
-		}
-		return txn.Set(t.key(key), value)
-	}
+	return Change{key: t.key(key), value: value, err: err}
 }
 
 // Delete removes a record, if there is one.
-func (t Table[Record]) Delete(key string) Change {
-	return func(txn *badger.Txn) error { return txn.Delete(t.key(key)) }
-}
+func (t Table[Record]) Delete(key string) Change { return Change{key: t.key(key)} }
 
-// Scan visits the records whose keys start with prefix, in the order of their keys.
+// Scan visits the records whose keys start with prefix, in the order of their
+// keys. visit must not use the store.
 func (t Table[Record]) Scan(store *Store, prefix string, visit func(key string, record Record) error) error {
-	return store.db.View(func(txn *badger.Txn) error {
-		items := txn.NewIterator(badger.IteratorOptions{Prefix: t.key(prefix)})
-		defer items.Close()
-		for items.Rewind(); items.Valid(); items.Next() {
-			key := string(items.Item().Key()[len(t)+1:])
-			var record Record
-			if err := items.Item().Value(func(value []byte) error { return json.Unmarshal(value, &record) }); err != nil {
-				return fmt.Errorf("read record %s/%s: %w", string(t), key, err)
-			}
-			if err := visit(key, record); err != nil {
-				return err
-			}
+	store.mu.Lock()
+	defer store.mu.Unlock()
+	if err := store.ensureOpen(); err != nil {
+		return err
+	}
+	return store.each(t.key(prefix), func(txn *badger.Txn, key string, value []byte) error {
+		var record Record
+		value, err := join(txn, value)
+		if err == nil {
+			err = json.Unmarshal(value, &record)
 		}
-		return nil
+		if err != nil {
+			return fmt.Errorf("read record %s: %w", key, err)
+		}
+		return visit(key[len(t)+1:], record)
 	})
 }

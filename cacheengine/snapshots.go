@@ -5,17 +5,14 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"io"
 	"io/fs"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
-	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
@@ -37,6 +34,7 @@ type snapshots struct {
 	root       func(owner string) *files.Root // for checkpoints
 	minFree    int64
 	onDelete   func(*lineage.Snapshot)
+	now        func() time.Time
 	log        *slog.Logger
 	deletions  sync.WaitGroup
 
@@ -48,9 +46,8 @@ type snapshots struct {
 type file struct {
 	refs int // under snapshots.mu
 
-	mu sync.Mutex // so that concurrent first reads check the file once
-	// verified is the file's time when it last matched its checksum.
-	verified time.Time
+	mu       sync.Mutex // so that concurrent first reads check the file once
+	verified verification
 }
 
 func (s *snapshots) inVault(snapshot *lineage.Snapshot) bool {
@@ -115,19 +112,19 @@ func (s *snapshots) create(ctx context.Context, owner policy.Access, public stri
 	}
 
 	var group errgroup.Group
-	var info fs.FileInfo
+	var written stamp
 	if s.vault == nil || public != "" {
 		group.Go(func() error { return files.Sync(path) })
 		group.Go(func() error { return files.Sync(s.drafts) })
 	}
 	group.Go(func() (err error) {
-		info, snapshot.Checksum, err = checksum(ctx, path)
+		written, snapshot.Checksum, err = checksum(ctx, path)
 		return err
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	snapshot.Bytes = info.Size()
+	snapshot.Bytes = written.size
 	if public != "" {
 		if err := s.root(owner.User).Move(ctx, path, public); err != nil {
 			return nil, err
@@ -142,7 +139,7 @@ func (s *snapshots) create(ctx context.Context, owner policy.Access, public stri
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.files[snapshot.File] = &file{refs: 1, verified: info.ModTime()}
+	s.files[snapshot.File] = &file{refs: 1, verified: s.verification(written, time.Now())}
 	s.used[owner.User] -= charged
 	s.charge(snapshot, 1)
 	return snapshot, nil
@@ -153,89 +150,6 @@ func checkSnapshotBytes(owner policy.Access, used int64) error {
 		return fault.LimitExceeded.Errorf("Your snapshots and uploads would take more than each user's limit of %s. Unpersist those that you no longer need.", limit)
 	}
 	return nil
-}
-
-func checksum(ctx context.Context, path string) (fs.FileInfo, uint64, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, 0, err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return nil, 0, err
-	}
-	hash, buffer := xxh3.New(), make([]byte, min(info.Size()+1, 256<<10))
-	for ctx.Err() == nil {
-		if n, err := io.CopyBuffer(hash, io.LimitReader(f, 64<<20), buffer); err != nil || n == 0 {
-			return info, hash.Sum64(), err
-		}
-	}
-	return nil, 0, context.Cause(ctx)
-}
-
-// open returns the file of a pinned snapshot, checked against its record, which
-// stays until release. A cluster's snapshot is checked too, but has no path here.
-func (s *snapshots) open(ctx context.Context, frame string, snapshot *lineage.Snapshot) (path string, release func(), err error) {
-	if s.inVault(snapshot) {
-		path, release, err = s.vault.cache.Fetch(ctx, s.vault.objects, objectOf(snapshot))
-	} else if snapshot.Cluster != "" {
-		release = func() {}
-	} else if snapshot.Path != "" {
-		root := s.root(snapshot.Owner)
-		release = root.Close
-		path, err = root.Local(ctx, snapshot.Path)
-	} else {
-		path, release = filepath.Join(s.dir, snapshot.File), func() {}
-	}
-	if err == nil {
-		if err = s.check(ctx, snapshot, path); err == nil {
-			return path, release, nil
-		}
-		release()
-	}
-	if !errors.Is(err, store.ErrDamaged) && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.EIO) {
-		return "", nil, err // says nothing about the file
-	}
-	if s.inVault(snapshot) {
-		s.vault.cache.Forget(s.vault.objects, objectOf(snapshot))
-	}
-	s.log.Error("a snapshot's file is missing or damaged", "file", cmp.Or(snapshot.Path, snapshot.File), "error", err)
-	return "", nil, fault.SnapshotLost.Errorf("The stored rows of frame %s are missing or damaged. Unpersist it, and build and cache it again.", frame)
-}
-
-// verify checks a pinned snapshot against its record.
-func (s *snapshots) verify(ctx context.Context, frame string, snapshot *lineage.Snapshot) error {
-	_, release, err := s.open(ctx, frame, snapshot)
-	if err == nil {
-		release()
-	}
-	return err
-}
-
-// check reads the file the first time after a start, and again whenever its size or time changes.
-func (s *snapshots) check(ctx context.Context, snapshot *lineage.Snapshot, path string) error {
-	if snapshot.Cluster != "" {
-		return s.checkOnCluster(ctx, snapshot)
-	}
-	s.mu.Lock()
-	f := s.files[snapshot.File]
-	s.mu.Unlock()
-	f.mu.Lock()
-	defer f.mu.Unlock()
-
-	info, err := os.Stat(path)
-	if err == nil && info.Size() == snapshot.Bytes {
-		if info.ModTime().Equal(f.verified) {
-			return nil
-		}
-		var sum uint64
-		if info, sum, err = checksum(ctx, path); err == nil && sum == snapshot.Checksum {
-			f.verified = info.ModTime()
-			return nil
-		}
-	}
-	return cmp.Or(err, store.ErrDamaged)
 }
 
 // pin adds a reference. It fails only for a frame that has just been deleted.

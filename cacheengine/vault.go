@@ -31,7 +31,7 @@ type vault struct {
 // folder's place for them.
 func (e *Engine) openSnapshots(dir string, key *store.DataKey) error {
 	e.snapshots = &snapshots{
-		dir: dir, drafts: dir, root: e.checkpointRoot, minFree: e.config.MinFreeDisk, onDelete: e.tier.forget, log: e.config.Log,
+		dir: dir, drafts: dir, root: e.checkpointRoot, minFree: e.config.MinFreeDisk, onDelete: e.tier.forget, now: e.config.Now, log: e.config.Log,
 		files: map[string]*file{}, used: map[string]int64{},
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {

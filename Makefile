@@ -17,8 +17,15 @@ KUDU_VERSION := 1.18.1
 SPARK3_VERSION := 3.5.7
 # Passed to the recorder, as in: make record-spark RECORD_FLAGS="--new frames_joins"
 RECORD_FLAGS ?=
+# Each is a package and a target, as in: make fuzz FUZZ=server/FuzzPlan FUZZTIME=10m
+FUZZ ?= server/FuzzPlan server/FuzzExecute internal/statement/FuzzParse internal/delta/FuzzLog \
+	internal/expr/FuzzSchema internal/datepattern/FuzzPattern internal/javaregex/FuzzCompile internal/shell/FuzzSplit
+FUZZTIME ?= 2m
+FUZZ_FLAGS ?=
+# Passed to the soak, as in: make soak SOAK_FLAGS="--time 1m --clients 8 --seed 7"
+SOAK_FLAGS ?=
 
-.PHONY: build test test-interop lint demo bench bench-wide record-spark clean
+.PHONY: build test test-interop lint demo bench bench-wide record-spark fuzz soak clean
 
 build:
 	go build -o bin/stillframe ./server/cmd/stillframe
@@ -54,6 +61,17 @@ bench-wide: build $(VENV)/bench/ready build/jdbc/ready
 	go build -o bin/tpc ./clients/bench/tpc
 	go build -o bin/wide/ ./clients/bench/wide/...
 	$(VENV)/bench/bin/python clients/bench/wide_run.py $(BENCH_FLAGS)
+
+# go test -fuzz would compile every dependency again, and count its branches as progress.
+fuzz:
+	set -e; for target in $(FUZZ); do \
+		go test -c -o build/fuzz/$$target.test -gcflags="$$(go list -m)/...=-d=libfuzzer" ./$${target%/*}; \
+		(cd $${target%/*} && "$(CURDIR)/build/fuzz/$$target.test" -test.run '^$$' -test.fuzz "^$${target##*/}\$$" -test.fuzztime $(FUZZTIME) \
+			-test.fuzzminimizetime 20x -test.fuzzcachedir "$(CURDIR)/build/fuzz/corpus" $(FUZZ_FLAGS)); \
+	done
+
+soak: build
+	go run ./tests/soak $(SOAK_FLAGS)
 
 # Records real Spark's answers to the differential programs. It needs Java.
 record-spark: $(VENV)/spark/ready

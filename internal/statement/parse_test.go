@@ -4,8 +4,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/stillframe-dev/stillframe/internal/fault"
 )
 
 var valid = map[string]Statement{
@@ -60,20 +58,4 @@ func TestParse(t *testing.T) {
 		_, err := Parse(sql)
 		require.ErrorContains(t, err, want, sql)
 	}
-}
-
-func FuzzParse(f *testing.F) {
-	for sql := range valid {
-		f.Add(sql)
-	}
-	for sql := range invalid {
-		f.Add(sql)
-	}
-	f.Fuzz(func(t *testing.T, sql string) {
-		if parsed, err := Parse(sql); err == nil {
-			require.NotNil(t, parsed)
-		} else {
-			require.True(t, fault.InvalidPlan.Is(err), err)
-		}
-	})
 }

@@ -103,13 +103,21 @@ func everyCall() string {
 	return string(text)
 }
 
-func FuzzPlan(f *testing.F) {
-	text, err := os.ReadFile("testdata/plans.jsonl")
+func planLines(f *testing.F, path string) []string {
+	text, err := os.ReadFile(path)
 	require.NoError(f, err)
-	seeds := slices.Collect(strings.Lines(string(text)))
+	return slices.Collect(strings.Lines(string(text)))
+}
+
+func FuzzPlan(f *testing.F) {
+	seeds := planLines(f, "testdata/plans.jsonl")
 	for _, seed := range seeds {
 		f.Add(seed, []byte{})
 		f.Add(seed, []byte("edit"))
+	}
+	// These once failed. They are kept as plans, since what edits do changes with the stock.
+	for _, plan := range planLines(f, "testdata/failed_plans.jsonl") {
+		f.Add(plan, []byte{})
 	}
 	stock, s := graft.NewStock(append(slices.Clip(seeds), everyCall())...), startFuzzed(f)
 

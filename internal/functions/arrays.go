@@ -46,7 +46,13 @@ func arrayArg(c *expr.Call, i int) expr.Value {
 	return expr.Make(types.ListOf(expr.Void), "NULL")
 }
 
-func itemType(array expr.Value) types.Type { return array.Type.Fields[0].Type }
+// itemType also takes the NULL that stands for an array in a call that has failed.
+func itemType(array expr.Value) types.Type {
+	if len(array.Type.Fields) == 0 {
+		return expr.Void
+	}
+	return array.Type.Fields[0].Type
+}
 
 // packArray makes an array of values, which it widens to one type.
 func packArray(c *expr.Call, values []expr.Value) expr.Value {

@@ -1,6 +1,6 @@
 # Every target sets up what it needs under build/. The machine needs only Go,
 # a C++ toolchain, openssl and Python 3.11 or later; test-interop also needs Java, Maven,
-# micromamba, and Node.js with npm.
+# micromamba, git, systemd-analyze, and Node.js with npm.
 
 PYTHON ?= python3
 # Passed to the benchmark, as in: make bench BENCH_FLAGS="--scale 0.1"
@@ -25,10 +25,14 @@ FUZZ_FLAGS ?=
 # Passed to the soak, as in: make soak SOAK_FLAGS="--time 1m --clients 8 --seed 7"
 SOAK_FLAGS ?=
 
-.PHONY: build test test-interop lint demo bench bench-wide record-spark fuzz soak clean
+.PHONY: build dist test test-interop lint demo bench bench-wide record-spark fuzz soak clean
 
 build:
 	go build -o bin/stillframe ./server/cmd/stillframe
+
+# The archive, the wheels and their checksums, in dist/. It needs Linux.
+dist: $(VENV)/dist/ready
+	PATH="$(abspath $(VENV))/dist/bin:$$PATH" packaging/dist.sh
 
 test: build $(VENV)/test/ready
 	go test -race ./...
@@ -38,7 +42,7 @@ test: build $(VENV)/test/ready
 test-interop: export STILLFRAME_INTEROP := 1
 test-interop: export STILLFRAME_WEED := $(abspath $(WEED))
 test-interop: export STILLFRAME_AZURITE := $(abspath $(AZURITE))
-test-interop: build $(VENV)/interop/ready build/jars/ready build/jdbc/ready build/kudu/ready $(WEED) $(AZURITE)
+test-interop: build dist $(VENV)/interop/ready build/jars/ready build/jdbc/ready build/kudu/ready $(WEED) $(AZURITE)
 	go test -count=1 -run Bucket ./...
 	$(VENV)/interop/bin/pytest tests/interop
 

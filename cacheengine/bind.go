@@ -173,6 +173,7 @@ func (b binder) scan(spec source.Spec) (*lineage.Frame, error) {
 	if len(spec.Paths) == 0 {
 		return nil, fault.InvalidPlan.Errorf("A read needs a path.")
 	}
+	spec = b.session.engine.anchored(spec)
 	if strings.EqualFold(spec.Format, "delta") || spec.Format == "" && b.session.isDeltaPath(spec.Paths[0]) {
 		if spec.Schema != nil {
 			return nil, fault.InvalidPlan.Errorf("A Delta table has its own schema. Read it with none.")

@@ -127,7 +127,7 @@ func (s *Session) DeleteCheckpoint(name string) error {
 	if err := s.required(); err != nil {
 		return err
 	}
-	root := s.root()
+	root, name := s.root(), s.engine.tree.Absolute(name)
 	file, err := root.Identify(name, true)
 	if err != nil {
 		return err

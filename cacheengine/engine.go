@@ -31,6 +31,9 @@ type Config struct {
 	Data, Files string
 	// Warehouse is a folder or the URL of a bucket. Empty means warehouse in Data.
 	Warehouse string
+	// OneProgram says that the engine serves one program, whose paths are the machine's
+	// and which shares the folder Warehouse with others.
+	OneProgram bool
 	// Mounts are shared folders by name. There may be none.
 	Mounts map[string]string
 	// Secrets are further files that no client's path may reach. There may be none.

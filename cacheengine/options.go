@@ -9,7 +9,6 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/catalog"
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/fault"
-	"github.com/stillframe-dev/stillframe/internal/files"
 	"github.com/stillframe-dev/stillframe/internal/policy"
 	"github.com/stillframe-dev/stillframe/internal/types"
 )
@@ -87,7 +86,7 @@ func (e *Engine) checkOptions(options *Options, before Options, access policy.Ac
 			return cmp.Or(err, catalog.NotFound(current))
 		}
 	}
-	if options.CheckpointDir, err = files.Clean(cmp.Or(options.CheckpointDir, defaultOptions.CheckpointDir)); err != nil {
+	if options.CheckpointDir, err = e.cleanPath(cmp.Or(options.CheckpointDir, defaultOptions.CheckpointDir)); err != nil {
 		return err
 	}
 	// A grant that has been revoked since must not stand in the way of other options.

@@ -1,8 +1,11 @@
 package cacheengine
 
 import (
+	"maps"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/files"
@@ -11,10 +14,16 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/source"
 )
 
+// writesDir, in the data folder, notes the writes that are under way.
+const writesDir = "writes"
+
 // openFiles opens the folders that clients see.
 func (e *Engine) openFiles(data string) (err error) {
 	layout := files.Layout{Files: e.config.Files, Mounts: e.config.Mounts, Copies: e.workingCopies}
-	layout.Private = slices.Concat(e.privateStorage(), e.config.Secrets, []string{data, e.config.PolicyFile, e.config.Storage.Snapshots, e.config.Warehouse})
+	layout.Private = slices.Concat(e.privateStorage(), e.config.Secrets, []string{data, e.config.PolicyFile, e.config.Storage.Snapshots})
+	if !e.config.OneProgram {
+		layout.Private = append(layout.Private, e.config.Warehouse)
+	}
 	for _, cluster := range e.config.Clusters {
 		layout.Private = append(layout.Private, cluster.TokenFile, cluster.Snapshots.Server)
 	}
@@ -23,8 +32,34 @@ func (e *Engine) openFiles(data string) (err error) {
 	}
 	e.closers = append(e.closers, e.tree.Close)
 	e.sources = source.NewCache()
-	e.sink, err = sink.NewWriter(e.sources, filepath.Join(data, "writes"))
+	e.sink, err = sink.NewWriter(e.sources, filepath.Join(data, writesDir))
 	return err
+}
+
+// Discard deletes a data folder that no engine has open, and what its unfinished writes left elsewhere.
+func Discard(data string) error {
+	_ = sink.Sweep(filepath.Join(data, writesDir)) // there may have been none
+	return os.RemoveAll(data)
+}
+
+// Chdir sets where the relative paths of later calls start. It is for OneProgram.
+func (e *Engine) Chdir(dir string) { e.tree.Chdir(dir) }
+
+// cleanPath returns a client's path in the form that is kept.
+func (e *Engine) cleanPath(name string) (string, error) { return files.Clean(e.tree.Absolute(name)) }
+
+// anchored returns a read that goes on meaning the same files after a Chdir.
+func (e *Engine) anchored(spec source.Spec) source.Spec {
+	spec.Paths, spec.Options = slices.Clone(spec.Paths), maps.Clone(spec.Options)
+	for i, name := range spec.Paths {
+		spec.Paths[i] = e.tree.Absolute(name)
+	}
+	for option, value := range spec.Options {
+		if strings.EqualFold(option, "basePath") {
+			spec.Options[option] = e.tree.Absolute(value)
+		}
+	}
+	return spec
 }
 
 // root returns the paths as a user sees them under a policy.

@@ -111,6 +111,7 @@ func (st *stream) configure(spec StreamSpec) (err error) {
 		if !strings.EqualFold(name, "checkpointLocation") {
 			return fault.InvalidPlan.Errorf("%s is not an option of a stream, whose one option is checkpointLocation. Give options to the writes inside foreachBatch.", fault.Name(name))
 		}
+		value = st.session.engine.tree.Absolute(value)
 		st.log = streamLog{session: st.session, location: value}
 		st.log.dir, err = st.session.root().Identify(value, true)
 	}

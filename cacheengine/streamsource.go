@@ -10,7 +10,6 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/expr"
 	"github.com/stillframe-dev/stillframe/internal/fault"
-	"github.com/stillframe-dev/stillframe/internal/files"
 	"github.com/stillframe-dev/stillframe/internal/source"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
@@ -39,7 +38,7 @@ func (b binder) stream(plan *lineage.Plan) (*lineage.Frame, error) {
 	var table lineage.Table
 	var name []string
 	if args.Path != "" {
-		table.Path, err = files.Clean(args.Path)
+		table.Path, err = b.session.engine.cleanPath(args.Path)
 	} else if name, err = expr.SplitName(args.Name); err == nil {
 		if b.session.isTemporary(name) {
 			return nil, fault.InvalidPlan.Errorf("%s is temporary, and only a Delta table can be read as a stream.", fault.Name(args.Name))

@@ -31,7 +31,7 @@ func pathName(name []string) (format, path string, ok bool) {
 // locate returns the Delta table that a name in a statement or a plan means.
 func (s *Session) locate(name []string) (table lineage.Table, err error) {
 	if format, path, ok := pathName(name); ok && format == "delta" {
-		table.Path, err = files.Clean(path)
+		table.Path, err = s.engine.cleanPath(path)
 	} else {
 		table.Name, err = s.qualify(name, 3)
 	}
@@ -152,7 +152,7 @@ func (b binder) deltaRead(paths []string, options map[string]string) (*lineage.F
 	if len(paths) != 1 {
 		return nil, fault.InvalidPlan.Errorf("A read of format delta takes one path: the table's folder.")
 	}
-	path, err := files.Clean(paths[0])
+	path, err := b.session.engine.cleanPath(paths[0])
 	if err != nil {
 		return nil, err
 	}

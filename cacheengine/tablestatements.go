@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stillframe-dev/stillframe/internal/catalog"
 	"github.com/stillframe-dev/stillframe/internal/delta"
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/expr"
@@ -180,6 +181,7 @@ func (x execution) vacuum(st statement.Vacuum) error {
 	if st.RetainHours != nil {
 		retain = time.Duration(*st.RetainHours * float64(time.Hour))
 	}
+	x.ctx = catalog.Alone(x.ctx)
 	return x.change(st.Name, func(ctx context.Context, table *delta.Table, conn *duck.Conn) error {
 		_, err := table.Vacuum(ctx, conn, retain)
 		return err

@@ -30,6 +30,10 @@ func (e *Engine) stagingDir() string { return filepath.Join(e.tmp, "staging") }
 
 // openWarehouse opens the catalog, and returns the folder in which DuckDB writes its tables' files.
 func (e *Engine) openWarehouse(data string) (dir string, err error) {
+	if e.config.OneProgram {
+		e.catalog, err = catalog.OpenShared(e.life, e.config.Warehouse)
+		return e.config.Warehouse, err
+	}
 	location := cmp.Or(e.config.Warehouse, filepath.Join(data, "warehouse"))
 	for _, folder := range e.config.warehouseFolders() {
 		if folder, err = realFolder(folder); err != nil {

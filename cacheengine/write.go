@@ -68,6 +68,7 @@ func (s *Session) Write(ctx context.Context, id string, w Write, progress Progre
 	if err != nil {
 		return Written{}, err
 	}
+	w.Path = s.engine.tree.Absolute(w.Path)
 	if w.Table == "" && format != "delta" {
 		spec := sink.Spec{Format: format, Path: w.Path, Mode: mode, PartitionBy: w.PartitionBy, Options: w.Options, Spark: spark}
 		err = s.export(ctx, frame, w.Path, progress, func(ctx context.Context, r *run, conn *duck.Conn, query string) (err error) {

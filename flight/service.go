@@ -39,6 +39,8 @@ type Config struct {
 	TLS *tls.Config
 	// Logins checks credentials, if the engine's policy asks for them.
 	Logins *auth.Logins
+	// Secret must come with every call, unless it is empty.
+	Secret string
 	// BehindProxy says that the header x-forwarded-for can be believed.
 	BehindProxy bool
 	Log         *slog.Logger
@@ -62,6 +64,9 @@ func NewServer(engine *cacheengine.Engine, config Config) *grpc.Server {
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 2 * time.Minute, Timeout: config.Stall}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 		grpc.MaxHeaderListSize(maxHeaderBytes),
+	}
+	if config.Secret != "" {
+		options = append(options, grpc.InTapHandle(s.requireSecret))
 	}
 	if config.TLS != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(config.TLS)))

@@ -2,13 +2,13 @@ package flight
 
 import (
 	"maps"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	pb "github.com/apache/arrow-go/v18/arrow/flight/gen/flight"
 
+	"github.com/stillframe-dev/stillframe/clients"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
@@ -20,7 +20,7 @@ const noLimit = int64(0)
 // JDBC throws if a value is missing, or is not of the type that it expects.
 var serverInfo = map[pb.SqlInfo]any{
 	pb.SqlInfo_FLIGHT_SQL_SERVER_NAME:                          "Stillframe",
-	pb.SqlInfo_FLIGHT_SQL_SERVER_VERSION:                       buildVersion(),
+	pb.SqlInfo_FLIGHT_SQL_SERVER_VERSION:                       clients.Version(),
 	pb.SqlInfo_FLIGHT_SQL_SERVER_ARROW_VERSION:                 arrow.PkgVersion,
 	pb.SqlInfo_FLIGHT_SQL_SERVER_READ_ONLY:                     false,
 	pb.SqlInfo_FLIGHT_SQL_SERVER_SQL:                           true,
@@ -138,13 +138,6 @@ func mask[Bit ~int32](bits ...Bit) (set int32) {
 		set |= 1 << bit
 	}
 	return set
-}
-
-func buildVersion() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
-		return build.Main.Version
-	}
-	return "unknown"
 }
 
 // sqlInfo returns the rows for the ids that it knows, or for all if none is given.

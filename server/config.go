@@ -50,6 +50,8 @@ type Config struct {
 	Now func() time.Time `kong:"-"`
 	// Log takes the server's log. Nil means slog.Default.
 	Log *slog.Logger `kong:"-"`
+
+	private *private // nil unless the server is one program's own
 }
 
 // DefaultConfig returns the configuration of a server started with no flags.

@@ -62,6 +62,7 @@ func Start(config Config) (_ *Server, err error) {
 	s := &Server{}
 	if s.engine, err = cacheengine.Open(cacheengine.Config{
 		Data: config.Data, Files: config.Files, Warehouse: config.Warehouse, Mounts: file.Mounts, Clusters: file.Clusters, Secrets: []string{config.TLS.Cert, config.TLS.Key, config.TLS.ClientCA},
+		OneProgram:  config.private != nil,
 		QueryMemory: int64(config.Memory) - config.TierMemory(), TierMemory: config.TierMemory(),
 		Storage:       cacheengine.Storage{Snapshots: config.Snapshots, Key: config.Key, OldKey: config.OldKey, MemoryDir: config.MemoryDir},
 		WorkingCopies: int64(config.WorkingCopies),
@@ -78,14 +79,18 @@ func Start(config Config) (_ *Server, err error) {
 		}
 	}
 	s.grpc = flight.NewServer(s.engine, flight.Config{
-		MinProtocol: config.MinProtocol, Stall: config.ReaderStall, Log: config.Log,
+		Secret: config.private.requiredSecret(), MinProtocol: config.MinProtocol, Stall: config.ReaderStall, Log: config.Log,
 		TLS: secure, BehindProxy: config.TLS.Proxy, Logins: auth.New(s.engine.Policy().Current, issuer, config.Now, config.Log),
 	})
 	health := http.NewServeMux()
 	health.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	s.http = &http.Server{Handler: health, ReadHeaderTimeout: 10 * time.Second}
 
-	s.addr, err = s.serve("--listen", config.Listen, s.grpc.Serve, config)
+	if config.private != nil {
+		err = s.servePrivately(config)
+	} else {
+		s.addr, err = s.serve("--listen", config.Listen, s.grpc.Serve, config)
+	}
 	if err == nil && config.HTTP != "off" {
 		_, err = s.serve("--http", config.HTTP, s.http.Serve, config)
 	}

@@ -7,6 +7,7 @@ package catalog
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"net/url"
@@ -84,6 +85,7 @@ type Catalog struct {
 	life    context.Context // of the calls that take no context
 	storage delta.Storage
 	dir     string
+	shared  bool // with other processes
 
 	mu    sync.Mutex
 	users map[string]*users // of the tables and schemas that are in use, by folder
@@ -118,6 +120,9 @@ func (c *Catalog) Exists(name Name) (bool, error) {
 	if len(name) == 3 {
 		return delta.Exists(c.life, c.storage, c.Dir(name))
 	}
+	if len(name) > 0 && slices.Equal(name, c.implied(name[:len(name)-1])) {
+		return true, nil
+	}
 	return c.storage.IsDir(c.life, c.Dir(name))
 }
 
@@ -134,7 +139,7 @@ func (c *Catalog) List(parent Name) ([]Name, error) {
 		}
 	}
 	entries, err := c.storage.ReadDir(c.life, c.Dir(parent))
-	if err != nil {
+	if err != nil && (!c.shared || !errors.Is(err, fs.ErrNotExist)) {
 		return nil, err
 	}
 	slices.SortFunc(entries, func(a, b fs.DirEntry) int { return strings.Compare(a.Name(), b.Name()) })
@@ -154,7 +159,13 @@ func (c *Catalog) List(parent Name) ([]Name, error) {
 		}
 	}
 	err = group.Wait()
-	return slices.DeleteFunc(names, func(name Name) bool { return name == nil }), err
+	names = slices.DeleteFunc(names, func(name Name) bool { return name == nil })
+	if implied := c.implied(parent); implied != nil {
+		names = append(names, implied)
+		slices.SortFunc(names, slices.Compare)
+		names = slices.CompactFunc(names, slices.Equal)
+	}
+	return names, err
 }
 
 // CreateSchema makes a schema, and its catalog, unless it exists.

@@ -75,7 +75,10 @@ func (c *Catalog) lock(ctx context.Context, name Name, weight int64, act func(*u
 		return context.Cause(ctx)
 	}
 	defer u.writers.Release(weight)
-	return act(u)
+	if len(name) == 2 && weight != alone { // on the way to a table
+		return act(u)
+	}
+	return c.amongProcesses(ctx, weight == alone || ctx.Value(aloneKey{}) != nil, func() error { return act(u) })
 }
 
 // Write runs write while neither the table nor its schema can be dropped.
@@ -87,6 +90,11 @@ func (c *Catalog) Write(ctx context.Context, table Name, write func() error) err
 
 // DropTable removes a table in one step, and reports whether there was one.
 func (c *Catalog) DropTable(ctx context.Context, table Name) (dropped bool, err error) {
+	if c.shared { // whose folder would be made for the lock
+		if exists, err := c.Exists(table); !exists {
+			return false, err
+		}
+	}
 	dir := c.Dir(table)
 	err = c.lock(ctx, table.Schema(), 1, func(*users) error {
 		return c.lock(ctx, table, alone, func(u *users) error {

@@ -74,6 +74,14 @@ func (f *Folder) Dir() string { return f.dir }
 // Name returns the client path of a file in the folder.
 func (f *Folder) Name(file string) string { return path.Join(f.at, strings.TrimPrefix(file, f.dir)) }
 
+// hint ends the error for a missing file, unless paths are the machine's own.
+func (f *Folder) hint() string {
+	if f.dir == "/" {
+		return ""
+	}
+	return " Paths start at the server's files folder."
+}
+
 // hide takes a file or a folder out, if it lies inside.
 func (f *Folder) hide(file string) {
 	if withinFold(file, f.dir) {
@@ -107,6 +115,9 @@ func (f *Folder) Resolve(name string) (string, error) {
 		if Within(f.dir, next) { // a link's target may pass through the folder's parents
 			at = next
 			continue
+		}
+		if f.dir == "/" && f.isPrivate(next) {
+			return "", fault.PermissionDenied.Errorf("The path %s is in the server's own storage. Use another.", fault.Name(name))
 		}
 		if !Within(next, f.dir) || f.isPrivate(next) {
 			return "", denied(name)

@@ -83,7 +83,7 @@ func (l *lister) swapped() bool {
 func (f *Folder) list(ctx context.Context, name string) (*lister, error) {
 	l := &lister{ctx: ctx, folder: f, seen: map[string]bool{}, folders: map[string]fs.FileInfo{}}
 	matches := []string{name}
-	if _, _, err := f.stat(name); fault.PathNotFound.Is(err) && isPattern(name) {
+	if _, _, err := f.stat(name); fault.PathNotFound.Is(err) && isPattern(name) && isPattern(name[len(f.literalStart(name)):]) {
 		if matches, err = l.glob(l, name); err != nil {
 			return l, err
 		}
@@ -123,7 +123,10 @@ func (f *Folder) stat(name string) (string, fs.FileInfo, error) {
 		return "", nil, err
 	}
 	info, err := os.Lstat(file)
-	return file, info, explain(name, err)
+	if err = explain(name, err); fault.PathNotFound.Is(err) {
+		err = fault.PathNotFound.Errorf("The path %s does not exist.%s", fault.Name(name), f.hint())
+	}
+	return file, info, err
 }
 
 // Open opens a listed file. It does not wait if a pipe has taken its place.
@@ -137,7 +140,7 @@ func explain(name string, err error) error {
 	case errors.Is(err, fs.ErrPermission):
 		return fault.PermissionDenied.Errorf("The server has no permission to read %s.", fault.Name(name))
 	case errors.Is(err, fs.ErrNotExist), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ENAMETOOLONG):
-		return fault.PathNotFound.Errorf("The path %s does not exist. Paths start at the server's files folder.", fault.Name(name))
+		return fault.PathNotFound.Errorf("The path %s does not exist.", fault.Name(name))
 	}
 	return err
 }
@@ -225,11 +228,25 @@ func (l *lister) walk(name, base string, trail []string) error {
 	return nil
 }
 
+var escapeGlob = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`).Replace
+
+// literalStart returns the longest start of a pattern that is a folder's name as
+// it stands. A program's directory may well have brackets in its name.
+func (f *Folder) literalStart(pattern string) string {
+	for dir := path.Dir(pattern); f.bucket == nil && len(dir) > len(f.at); dir = path.Dir(dir) {
+		if _, _, err := f.stat(dir); err == nil {
+			return dir
+		}
+	}
+	return f.at
+}
+
 func (l *lister) glob(in fs.FS, pattern string) ([]string, error) {
-	if strings.Count(pattern, "{") > maxBraces {
+	literal := l.folder.literalStart(pattern)
+	if strings.Count(pattern[len(literal):], "{") > maxBraces {
 		return nil, fault.LimitExceeded.Errorf("The pattern %s has more than %d groups in braces.", fault.Name(pattern), maxBraces)
 	}
-	matches, err := doublestar.Glob(in, strings.TrimPrefix(pattern[len(l.folder.at):], "/"), doublestar.WithNoFollow())
+	matches, err := doublestar.Glob(in, strings.TrimPrefix(escapeGlob(literal[len(l.folder.at):])+pattern[len(literal):], "/"), doublestar.WithNoFollow())
 	if err != nil {
 		return nil, fault.PathNotFound.Errorf("The path %s does not exist, and is not a valid pattern.", fault.Name(pattern))
 	}
@@ -237,7 +254,7 @@ func (l *lister) glob(in fs.FS, pattern string) ([]string, error) {
 		return nil, err
 	}
 	if len(matches) == 0 {
-		return nil, fault.PathNotFound.Errorf("Nothing matches %s. Paths start at the server's files folder.", fault.Name(pattern))
+		return nil, fault.PathNotFound.Errorf("Nothing matches %s.%s", fault.Name(pattern), l.folder.hint())
 	}
 	for i, match := range matches {
 		matches[i] = l.named(match)

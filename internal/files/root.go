@@ -74,10 +74,10 @@ func Clean(name string) (string, error) {
 		return "", fault.InvalidPlan.Errorf("The path holds a NUL character.")
 	}
 	local := name
-	if strings.HasPrefix(strings.ToLower(name), "file:/") {
+	if isFileURL(name) {
 		local = name[len("file:"):]
 	} else if match := scheme.FindStringSubmatch(name); match != nil {
-		return "", fault.InvalidPlan.Errorf("The server does not open %s addresses. Copy the data into its files folder, and give the path there.",
+		return "", fault.InvalidPlan.Errorf("The server does not open %s addresses. Copy the data to a folder that it reads, and give the path there.",
 			fault.Name(match[1]+match[2]+":"))
 	}
 	relative := path.Clean(strings.TrimLeft(local, "/"))

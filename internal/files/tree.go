@@ -16,6 +16,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/store"
@@ -50,6 +51,8 @@ type Tree struct {
 	separate bool // files holds a folder for each user
 	mention  *regexp.Regexp
 	copies   *store.Cache
+
+	directory atomic.Pointer[string] // where Absolute starts
 }
 
 // NewTree opens the folders of a layout. The caller closes it.
@@ -134,6 +137,10 @@ func (t *Tree) keepApart(privates []string) (err error) {
 	}
 	if len(t.mounts) > 0 {
 		files.hide(filepath.Join(files.dir, mountsAt))
+	}
+	// Under the machine's own root, a server path is the client's path already.
+	if known = slices.DeleteFunc(known, func(dir string) bool { return dir == "/" }); len(known) == 0 {
+		return nil
 	}
 	slices.SortFunc(known, func(a, b string) int { return len(b) - len(a) })
 	for i, folder := range known {
@@ -222,6 +229,9 @@ func homeName(user string) string {
 // Redact turns the server paths in an error's text into client paths, and
 // removes those in private folders.
 func (t *Tree) Redact(text string) string {
+	if t.mention == nil {
+		return text
+	}
 	return t.mention.ReplaceAllStringFunc(text, func(mention string) string {
 		parts := t.mention.FindStringSubmatch(mention)
 		before, dir, rest := parts[1], parts[2], parts[3]

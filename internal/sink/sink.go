@@ -51,7 +51,7 @@ func NewWriter(sources *source.Cache, stateDir string) (*Writer, error) {
 	if err := files.MakeDirs(stateDir); err != nil {
 		return nil, err
 	}
-	return &Writer{sources: sources, notes: stateDir, turns: turns{open: map[chan struct{}]string{}}}, sweep(stateDir)
+	return &Writer{sources: sources, notes: stateDir, turns: turns{open: map[chan struct{}]string{}}}, Sweep(stateDir)
 }
 
 // Write writes the rows of query, whose columns are named by quote.Column, and

@@ -71,7 +71,8 @@ func (s *stage) remove() {
 	}
 }
 
-func sweep(notes string) error {
+// Sweep removes the stages that are noted in the folder of a Writer that has ended.
+func Sweep(notes string) error {
 	entries, err := os.ReadDir(notes)
 	if err != nil {
 		return err
@@ -113,6 +114,11 @@ func (s *stage) mark(content []byte) error {
 
 // commit shows the write in one atomic step, and makes that step durable.
 func (s *stage) commit(target string, how change) error {
+	// Without the lock, an exchange could lose what another process had just added.
+	// A file system that has no locks has no exchange either.
+	if lock, err := files.Lock(target, true); err == nil {
+		defer lock.Close()
+	}
 	if how == add && len(s.parts) == 1 && s.hasMarkerOf(target) {
 		// One file needs no exchange, if its folder is there and is not a link.
 		to := filepath.Join(target, s.parts[0])

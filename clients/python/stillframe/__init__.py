@@ -3,6 +3,8 @@
 The package builds plans and sends them over Arrow Flight. What they mean is decided by the server.
 """
 
+from importlib import resources
+
 from stillframe import errors, functions, streaming, types
 from stillframe.catalog import Catalog
 from stillframe.column import Column
@@ -17,7 +19,7 @@ from stillframe.storagelevel import StorageLevel
 from stillframe.window import Window, WindowSpec
 from stillframe.writer import DataFrameWriter
 
-__version__ = "0.1.0"
+__version__ = (resources.files(__name__) / "VERSION").read_text().strip()
 
 __all__ = [
     "Catalog",

@@ -1,6 +1,7 @@
 """One session's calls over Arrow Flight."""
 
 import json
+import os
 import threading
 import weakref
 from collections import deque
@@ -14,6 +15,7 @@ from pyarrow import flight
 
 from stillframe._json import encode
 from stillframe._login import Login
+from stillframe._private import PrivateServer
 from stillframe.errors import PySparkValueError, StillframeError, from_status
 
 T = TypeVar("T")
@@ -28,8 +30,8 @@ UPLOAD_BATCH_BYTES = 2 << 20
 class Client:
     """Opens a session, keeps it alive, and ends it when closed, when dropped, or at exit."""
 
-    def __init__(self, url: str, options: dict[str, Any], login: Login) -> None:
-        self._line = line = _Line(url, login)
+    def __init__(self, server: str | PrivateServer, options: dict[str, Any], login: Login) -> None:
+        self._line = line = _Line(server, login)
         opened = line.act("openSession", {"options": options})
         self.token: str = opened["session"]
         line.identify([(b"x-stillframe-session", self.token.encode())])  # which outlasts a login's token
@@ -125,7 +127,9 @@ def _pieces(batch: pa.RecordBatch) -> Iterator[pa.RecordBatch]:
 class _Line:
     """What the keep-alive thread shares with a Client. It holds no Client, so that one can be collected."""
 
-    def __init__(self, url: str, login: Login) -> None:
+    def __init__(self, server: str | PrivateServer, login: Login) -> None:
+        url, self.private = (server, None) if isinstance(server, str) else (server.url, server)
+        self.pid = os.getpid()
         if not url.startswith(("grpc://", "grpc+")):
             raise PySparkValueError(
                 "INVALID_CONNECT_URL", f"Give an address like grpc://host:8815, not {url}."
@@ -138,17 +142,34 @@ class _Line:
 
     def identify(self, credentials: list[tuple[bytes, bytes]]) -> None:
         headers = [(b"x-stillframe-protocol", PROTOCOL), *credentials]
+        if self.private:
+            headers.append((b"x-stillframe-secret", self.private.secret.encode()))
         self.options = flight.FlightCallOptions(headers=headers)
         self.hurried = flight.FlightCallOptions(headers=headers, timeout=HOUSEKEEPING_TIMEOUT)
 
     @contextmanager
     def errors(self) -> Iterator[None]:
+        """Surrounds every call."""
+        if os.getpid() != self.pid:
+            message = (
+                "A forked child cannot use its parent's session. Start it with spawn, and connect there."
+            )
+            raise StillframeError("SESSION_REQUIRED", message)
+        if self.private:
+            self.private.follow_directory()
         try:
             yield
         except (pa.ArrowException, OSError) as error:
             status = str(error.args[0]) if error.args else ""
             if known := from_status(status):
+                if self.private and known.getCondition() == "INTERNAL_ERROR":
+                    known.add_note(self.private.last_words())
                 raise known from None
+            if self.private and isinstance(error, flight.FlightUnavailableError):
+                message = (
+                    f"The program's server has ended: connect starts another. {self.private.last_words()}"
+                )
+                raise StillframeError("SERVER_UNAVAILABLE", message) from error
             if isinstance(error, flight.FlightUnavailableError):
                 message = f"No server answers at {self.url}. Check the address, and that it is running."
                 if self.url.startswith("grpc+tls://"):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from stillframe._client import Client
-from stillframe._options import as_text
+from stillframe._options import Path, as_text
 from stillframe.errors import PySparkValueError, StillframeError, unsupported
 
 # The settings that are options of the session on the server.
@@ -76,7 +76,7 @@ class RuntimeConfig:
             "timeZone": "UTC",
             "strict": False,
             "cacheMode": "snapshot",
-            "checkpointDir": "/checkpoints",
+            "checkpointDir": "checkpoints",
         }
         if key in _OPTIONS:
             self.set(key, as_text(defaults[_OPTIONS[key]]))
@@ -93,7 +93,7 @@ class SparkContext:
     def __init__(self, conf: RuntimeConfig) -> None:
         self._conf = conf
 
-    def setCheckpointDir(self, dirName: str) -> None:
+    def setCheckpointDir(self, dirName: Path) -> None:
         """Sets the folder on the server that checkpoints go to."""
         self._conf.set("stillframe.checkpointDir", dirName)
 

@@ -1,11 +1,12 @@
 """Sessions, and the frames that start a lineage."""
 
+import os
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
-from stillframe import _local, _login
+from stillframe import _local, _login, _private
 from stillframe._client import Client
 from stillframe._display import progress_bar
 from stillframe._login import Login
@@ -14,22 +15,22 @@ from stillframe._statement import Formatter
 from stillframe.catalog import Catalog
 from stillframe.conf import RuntimeConfig, SparkContext, options_of
 from stillframe.dataframe import DataFrame
-from stillframe.errors import StillframeError, unsupported
+from stillframe.errors import PySparkValueError, StillframeError, unsupported
 from stillframe.reader import DataFrameReader
 from stillframe.streaming import DataStreamReader, StreamingQueryManager
 from stillframe.types import DataType, from_json
 
-DEFAULT_URL = "grpc://127.0.0.1:8815"
 SPARK_VERSION = "4.1.2"
 
 
 def connect(
-    url: str = DEFAULT_URL,
+    url: str | None = None,
     *,
+    memory: str | None = None,
     strict: bool | None = None,
     cache_mode: str | None = None,
     time_zone: str | None = None,
-    checkpoint_dir: str | None = None,
+    checkpoint_dir: Path | None = None,
     user: str | None = None,
     password: str | None = None,
     token: str | None = None,
@@ -39,12 +40,25 @@ def connect(
 ) -> "SparkSession":
     """Opens a session. It ends with `stop`, with its `with` block, or with the program.
 
+    With no `url`, it is on a server of the program's own, which `memory` bounds, as in "8GiB".
     Log in with `user` and `password`, an OIDC `token`, or the PEM files `client_cert` and `client_key`.
     `ca` is a PEM file of the authorities to trust at a grpc+tls:// address.
     """
     login = Login(user, password, token, ca, client_cert, client_key)
     options = {"strict": strict, "cacheMode": cache_mode, "timeZone": time_zone}
-    return SparkSession(url, options | {"checkpointDir": checkpoint_dir}, login)
+    folder = checkpoint_dir and os.fspath(checkpoint_dir)
+    return _open(url, memory, options | {"checkpointDir": folder}, login)
+
+
+def _open(url: str | None, memory: str | None, options: dict[str, Any], login: Login) -> "SparkSession":
+    if url is not None:
+        if memory is not None:
+            raise PySparkValueError("INVALID_MEMORY", "A server with an address has its own --memory.")
+        return SparkSession(url, options, login)
+    if login != Login():
+        raise PySparkValueError("INVALID_CONNECT_URL", "A login needs the address of a server.")
+    folder = options.get("checkpointDir") or "checkpoints"
+    return SparkSession(_private.shared(memory), options | {"checkpointDir": folder}, login)
 
 
 class Builder:
@@ -61,7 +75,7 @@ class Builder:
         return Builder(self._settings | (map or {}) | ({key: value} if key else {}))
 
     def remote(self, url: str) -> "Builder":
-        """Sets the server's address."""
+        """Sets the server's address. With none, the program has a server of its own."""
         return self.config("spark.remote", url)
 
     def appName(self, name: str) -> "Builder":
@@ -69,7 +83,7 @@ class Builder:
         return self.config("spark.app.name", name)
 
     def master(self, master: str) -> "Builder":
-        """Has no effect: the server is the one that `remote` names."""
+        """Has no effect: the server is the one that `remote` names, or the program's own."""
         return self.config("spark.master", master)
 
     def enableHiveSupport(self) -> "Builder":
@@ -78,14 +92,14 @@ class Builder:
 
     def create(self) -> "SparkSession":
         """Opens a new session."""
-        url = self._settings.get("spark.remote", DEFAULT_URL)
-        return self._configured(SparkSession(url, options_of(self._conf), Login.among(self._settings)))
+        url = self._settings.get("spark.remote")
+        return self._configured(_open(url, None, options_of(self._conf), Login.among(self._settings)))
 
     def getOrCreate(self) -> "SparkSession":
         """The active session, if it is on the same server with the same login, or else a new one."""
         active = SparkSession.getActiveSession()
         same_login = active and Login.among(self._settings) in (Login(), active._login)
-        if active and same_login and self._settings.get("spark.remote", active._url) == active._url:
+        if active and same_login and self._settings.get("spark.remote", active._server) == active._server:
             return self._configured(active)
         return self.create()
 
@@ -105,8 +119,8 @@ class SparkSession:
     _latest: ClassVar[Callable[[], "SparkSession | None"]] = staticmethod(lambda: None)
     _built: ClassVar["SparkSession | None"] = None  # getOrCreate finds it again, though nothing else holds it
 
-    def __init__(self, url: str, options: dict[str, Any], login: Login) -> None:
-        self._url, self._login, self._client = url, login, Client(url, options, login)
+    def __init__(self, server: str | _private.PrivateServer, options: dict[str, Any], login: Login) -> None:
+        self._server, self._login, self._client = server, login, Client(server, options, login)
         self.conf = RuntimeConfig(self._client)
         self.catalog = Catalog(self._client)
         self.streams = StreamingQueryManager()
@@ -128,7 +142,7 @@ class SparkSession:
     def newSession(self) -> "SparkSession":
         """Another session with the same options, which shares nothing with this one."""
         login = replace(self._login, user=None, password=None, token=self.token)
-        return SparkSession(self._url, self._client.act("setOptions")["options"], login)
+        return SparkSession(self._server, self._client.act("setOptions")["options"], login)
 
     def stop(self) -> None:
         """Ends the session, and frees all that it holds."""

@@ -17,6 +17,9 @@ type configFile string
 
 // BeforeResolve is called by kong before it looks for the values of absent flags.
 func (configFile) BeforeResolve(command *kong.Context, flag *kong.Path) error {
+	if command.Command() != "serve" { // kong calls it for every command when STILLFRAME_CONFIG is set
+		return nil
+	}
 	path := string(command.FlagValue(flag.Flag).(configFile))
 	text, err := os.ReadFile(path)
 	if err != nil {

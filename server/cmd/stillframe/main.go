@@ -8,6 +8,9 @@ import (
 	"os"
 
 	"github.com/alecthomas/kong"
+	"github.com/willabides/kongplete"
+
+	"github.com/stillframe-dev/stillframe/clients"
 )
 
 type commandLine struct {
@@ -15,6 +18,10 @@ type commandLine struct {
 	SQL   sqlCommand   `cmd:"" name:"sql" help:"Run SQL on a server, from a terminal or from scripts."`
 
 	HashPassword hashPasswordCommand `cmd:"" help:"Read a password, and print its hash for the configuration file."`
+	Completion   completionCommand   `cmd:"" help:"Print the script that completes commands and flags in a shell."`
+	Private      privateCommand      `cmd:"" hidden:"" help:"Run a server for the program that holds standard input."`
+
+	Version kong.VersionFlag `env:"-" help:"Print the version."`
 }
 
 func main() {
@@ -39,6 +46,7 @@ func parse(args []string, into *commandLine) (*kong.Context, error) {
 		kong.Name("stillframe"),
 		kong.Description("An Arrow Flight server that freezes query results as snapshots."),
 		kong.WithHyphenPrefixedParameters(true), // a statement may begin with a comment, and a token with a hyphen
+		kong.Vars{"version": "stillframe " + clients.Version()},
 		kong.DefaultEnvars("STILLFRAME"),
 	)
 	if err != nil {
@@ -46,6 +54,8 @@ func parse(args []string, into *commandLine) (*kong.Context, error) {
 	}
 	if len(args) == 0 {
 		args = []string{"--help"}
+	} else if args[0] == completeArg {
+		kongplete.Complete(parser) // which exits
 	}
 	return parser.Parse(args)
 }

@@ -37,6 +37,12 @@ func TestFlagsWinOverVariablesAndVariablesOverTheFile(t *testing.T) {
 	require.Equal(t, want, byVariable.Serve.Config)
 }
 
+func TestTheServersFileIsNotReadForOtherCommands(t *testing.T) {
+	t.Setenv("STILLFRAME_CONFIG", writeConfig(t, "memory: 1GiB\n"))
+	_, err := parse([]string{"sql"}, &commandLine{})
+	require.NoError(t, err)
+}
+
 func TestBadConfigurationIsRefusedByName(t *testing.T) {
 	for text, want := range map[string]string{
 		"memry: 1GiB":  `unknown key "memry"`,

@@ -34,12 +34,16 @@ func greet(out io.Writer, addr string, secure, logins bool) {
 `, url, adbc, addr, secure, jdbc, strings.TrimPrefix(url, "grpc://"), shell)
 }
 
+// limitHeap bounds Go's heap. The memory tier is on it, and it would otherwise grow to twice that size.
+func limitHeap(config server.Config) {
+	debug.SetMemoryLimit(config.TierMemory() + max(int64(config.Memory)/8, 256<<20))
+}
+
 func (c *serveCommand) Run(ctx context.Context, out io.Writer) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 
-	// The memory tier is on Go's heap, which would otherwise grow to twice its size.
-	debug.SetMemoryLimit(c.TierMemory() + max(int64(c.Memory)/8, 256<<20))
+	limitHeap(c.Config)
 
 	c.Config.File = string(c.File)
 	running, err := server.Start(c.Config)

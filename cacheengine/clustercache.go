@@ -39,6 +39,7 @@ func (r *run) storeOnCluster(ctx context.Context) (snapshot *lineage.Snapshot, e
 	if cluster == "" {
 		return nil, fault.InvalidPlan.Errorf("Only a frame that runs wholly on one cluster can be cached there, and explain shows what of this one does not. Cache it on the server.")
 	}
+	defer r.track(toStore)()
 	err = r.session.limited(ctx, func(ctx context.Context) (err error) {
 		snapshot, err = r.session.engine.snapshots.createOnCluster(ctx, r.session.access(), cluster, func(name string) (int64, error) {
 			if err := r.verify(ctx); err != nil {

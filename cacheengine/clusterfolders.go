@@ -143,7 +143,7 @@ func (s *snapshots) createOnCluster(ctx context.Context, owner policy.Access, cl
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	snapshot.Bytes, snapshot.Checksum = bytes, sum
+	snapshot.Bytes, snapshot.Checksum, snapshot.Created = bytes, sum, s.now().UTC()
 	s.charge(snapshot, 1)
 	if err := checkSnapshotBytes(owner, s.used[owner.User]); err != nil {
 		return nil, err

@@ -53,6 +53,16 @@ func (c *copies) drop(key string) error {
 	return c.replace(key, p, copyRecord{})
 }
 
+// snapshot returns a copy's rows, or nil if no action has computed them yet.
+func (c *copies) snapshot(key string) *lineage.Snapshot {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if p := c.byKey[key]; p != nil {
+		return p.Snapshot
+	}
+	return nil
+}
+
 // replace records a copy's new rows, or that it has none. The caller holds mu.
 func (c *copies) replace(key string, p *planCopy, record copyRecord) error {
 	change := copyRecords.Put(key, record)

@@ -64,25 +64,26 @@ var ErrStopping = errors.New("the server is stopping")
 
 // Engine is the state of one server.
 type Engine struct {
-	config    Config
-	tmp       string
-	store     *kv.Store
-	db        *duck.DB
-	tree      *files.Tree
-	sources   *source.Cache
-	sink      *sink.Writer
-	catalog   *catalog.Catalog
-	tables    *delta.Tables
-	snapshots *snapshots
-	tier      *tier
-	copies    *copies
-	streams   streams
-	policy    *policy.Source
-	queries   runningQueries
-	auditLog  *slog.Logger // nil without logins
-	clusters  map[string]*spark.Cluster
-	offers    offers
-	globals   globalViews
+	config     Config
+	tmp        string
+	store      *kv.Store
+	db         *duck.DB
+	tree       *files.Tree
+	sources    *source.Cache
+	sink       *sink.Writer
+	catalog    *catalog.Catalog
+	tables     *delta.Tables
+	snapshots  *snapshots
+	tier       *tier
+	copies     *copies
+	streams    streams
+	policy     *policy.Source
+	queries    runningQueries
+	activities activities
+	auditLog   *slog.Logger // nil without logins
+	clusters   map[string]*spark.Cluster
+	offers     offers
+	globals    globalViews
 
 	mountedTables sync.Map // the delta.Storage of each mount in a bucket, by its *store.Store
 
@@ -104,6 +105,7 @@ type Engine struct {
 func Open(config Config) (*Engine, error) {
 	e := &Engine{config: config, tier: newTier(config.TierMemory), arrowFields: newArrowFields(), sessions: map[string]*Session{}}
 	e.globals.byName, e.queries.byUser = map[string]globalView{}, map[string]int{}
+	e.activities.all = map[*activity]struct{}{}
 	e.life, e.stop = context.WithCancelCause(context.Background())
 	if err := e.open(); err != nil {
 		return nil, errors.Join(err, e.Close())

@@ -25,13 +25,18 @@ func (s *Session) Read(ctx context.Context, plan *lineage.Plan, emit func(messag
 }
 
 // ReadFrame is Read for a frame that has been bound in this call.
-func (s *Session) ReadFrame(ctx context.Context, frame *lineage.Frame, emit func(messages.Message) error) error {
+func (s *Session) ReadFrame(ctx context.Context, frame *lineage.Frame, send func(messages.Message) error) error {
 	r, err := s.start(ctx, frame)
 	if err != nil {
 		return err
 	}
 	defer r.end()
 	r.audit("read", nil) // before any row leaves
+	defer r.track(toSend)()
+	emit := func(message messages.Message) error {
+		r.activity.rows.Add(message.Rows)
+		return send(message)
+	}
 
 	whole := r.whole()
 	if whole == nil {

@@ -14,15 +14,16 @@ import (
 // run is one action on a frame. From begin to end it pins the snapshots that it
 // reads, so nothing that happens to their frames meanwhile can take rows from it.
 type run struct {
-	session *Session
-	reading lineage.Reading
-	pinned  []*lineage.Snapshot
-	opened  []func() // each releases a snapshot's file
-	feeds   []*duck.Feed
-	tables  *openTables
-	files   map[*lineage.Snapshot]string // where compile found them
-	needed  map[*lineage.Node][]bool     // the columns that compile found in use
-	holds   map[*lineage.Node]hold       // in classic mode
+	session  *Session
+	reading  lineage.Reading
+	pinned   []*lineage.Snapshot
+	opened   []func() // each releases a snapshot's file
+	feeds    []*duck.Feed
+	tables   *openTables
+	files    map[*lineage.Snapshot]string // where compile found them
+	needed   map[*lineage.Node][]bool     // the columns that compile found in use
+	holds    map[*lineage.Node]hold       // in classic mode
+	activity *activity                    // once it is tracked
 }
 
 // start begins an action on a frame. The caller ends the run.
@@ -155,6 +156,7 @@ const (
 
 // query compiles the frame and passes it to execute, with a connection to run it on.
 func (r *run) query(ctx context.Context, use purpose, execute func(context.Context, *duck.Conn, sqlgen.Relation) error) error {
+	defer r.track(use)()
 	return r.session.limited(ctx, func(ctx context.Context) error { return r.queryNow(ctx, use, execute) })
 }
 
@@ -216,7 +218,7 @@ func (r *run) compile(ctx context.Context, conn *duck.Conn) (sqlgen.Relation, er
 // With a public path, clients can read the file there.
 func (r *run) store(ctx context.Context, public string, progress Progress) (snapshot *lineage.Snapshot, err error) {
 	err = r.query(ctx, toStore, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) (err error) {
-		defer every(progressEvery, func() { progress(conn.Progress()) })()
+		defer r.report(conn, progress)()
 		snapshot, err = r.session.engine.snapshots.create(ctx, r.session.access(), public, func(ctx context.Context, path string) (int64, error) {
 			return conn.Exec(ctx, relation.Store(path, public != ""))
 		})

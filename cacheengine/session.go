@@ -73,25 +73,37 @@ func (s *Session) leave() {
 
 func (s *Session) endIfDue(current *policy.Policy) {
 	config := &s.engine.config
-	s.engine.logError("end an expired session", s.endIf(func() bool {
-		now := config.Now()
-		return !current.Admits(s.principal) || now.Sub(s.opened) >= config.SessionMaxAge || s.calls == 0 && now.Sub(s.lastUsed) >= config.SessionIdle
+	s.engine.logError("end an expired session", s.endIf(func() string {
+		switch now := config.Now(); {
+		case !current.Admits(s.principal):
+			return "login revoked"
+		case now.Sub(s.opened) >= config.SessionMaxAge:
+			return "too old"
+		case s.calls == 0 && now.Sub(s.lastUsed) >= config.SessionIdle:
+			return "idle"
+		}
+		return ""
 	}))
 }
+
+// ID returns what logs and lists know the session by. It is empty for a call that came with none.
+func (s *Session) ID() string { return s.id }
 
 // End ends the session durably, cancels its running calls and frees its storage.
 func (s *Session) End() error {
 	if err := s.required(); err != nil {
 		return err
 	}
-	return s.endIf(func() bool { return true })
+	return s.endIf(func() string { return "closed" })
 }
 
-func (s *Session) endIf(due func() bool) error {
+// endIf ends the session if due, which runs under the lock, gives a reason.
+func (s *Session) endIf(due func() (reason string)) error {
+	var reason string
 	ended, err := func() (bool, error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if s.life.Err() != nil || !due() {
+		if reason = due(); reason == "" || s.life.Err() != nil {
 			return false, nil
 		}
 		// This one commit ends the session. If we crash after it, the next start clears the rest.
@@ -111,6 +123,7 @@ func (s *Session) endIf(due func() bool) error {
 	}()
 	if ended {
 		s.engine.forget(s)
+		s.engine.config.Log.Info("a session ended", "user", s.principal.User, "session", s.id, "reason", reason)
 	}
 	return err
 }

@@ -27,7 +27,7 @@ type sessionRecord struct {
 	OfferLapses time.Time `json:"offerLapses,omitzero"`
 }
 
-var errExpired = fault.SessionExpired.Errorf("The session has ended: it was closed, idle for too long, or too old. " +
+var errExpired = fault.SessionExpired.Errorf("The session has ended: it was closed by its client or an admin, idle for too long, or too old. " +
 	"Its frames and snapshots are gone. Open a new session and build them again.")
 
 // sessionID is what the server knows a session by. The token itself is never
@@ -88,6 +88,7 @@ func (e *Engine) startSession(id string, record sessionRecord) (*Session, error)
 		e.work.Go(func() { e.forget(s) }) // which takes a lock that comes before the session's
 		return nil, err
 	}
+	e.config.Log.Info("a session began", "user", s.principal.User, "session", s.id)
 	return s, nil
 }
 
@@ -176,12 +177,15 @@ func (e *Engine) Enter(ctx context.Context, caller Caller) (_ context.Context, _
 	}, nil
 }
 
-func (e *Engine) expireSessions() {
+func (e *Engine) allSessions() []*Session {
 	e.mu.Lock()
-	sessions := slices.Collect(maps.Values(e.sessions))
-	e.mu.Unlock()
+	defer e.mu.Unlock()
+	return slices.Collect(maps.Values(e.sessions))
+}
+
+func (e *Engine) expireSessions() {
 	current := e.policy.Current()
-	for _, s := range sessions {
+	for _, s := range e.allSessions() {
 		s.endIfDue(current)
 	}
 	e.logError("forget lapsed offers", e.offers.forgetLapsed(e.store, e.config.Now()))

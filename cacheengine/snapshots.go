@@ -44,7 +44,8 @@ type snapshots struct {
 }
 
 type file struct {
-	refs int // under snapshots.mu
+	refs  int // under snapshots.mu, as reads is
+	reads int64
 
 	mu       sync.Mutex // so that concurrent first reads check the file once
 	verified verification
@@ -124,7 +125,7 @@ func (s *snapshots) create(ctx context.Context, owner policy.Access, public stri
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	snapshot.Bytes = written.size
+	snapshot.Bytes, snapshot.Created = written.size, s.now().UTC()
 	if public != "" {
 		if err := s.root(owner.User).Move(ctx, path, public); err != nil {
 			return nil, err

@@ -193,6 +193,7 @@ func (s *Session) changeTable(ctx context.Context, name []string, change func(co
 		return err
 	}
 	defer conn.Close()
+	defer s.track(&activity{verb: "change", subject: table.String()})()
 	err = s.limited(ctx, func(ctx context.Context) error {
 		return s.writing(ctx, table, func(place *delta.Table, _ string) error { return change(ctx, place, conn) })
 	})

@@ -25,6 +25,8 @@ type tier struct {
 	used    int64
 	entries map[string]*entry
 	byUse   list.List // of *entry, most recently used first
+
+	hits, misses int64 // of serve
 }
 
 type entry struct {
@@ -47,9 +49,11 @@ func (t *tier) serve(snapshot *lineage.Snapshot, zone string, emit func(messages
 	t.mu.Lock()
 	e := t.entries[snapshot.File]
 	if e == nil || !e.complete || e.zone != zone {
+		t.misses++
 		t.mu.Unlock()
 		return false, nil
 	}
+	t.hits++
 	e.users++
 	t.byUse.MoveToFront(e.position)
 	t.mu.Unlock()

@@ -26,6 +26,7 @@ func (s *Session) Upload(ctx context.Context, batches array.RecordReader) (*line
 	if err := s.required(); err != nil {
 		return nil, err
 	}
+	defer s.track(&activity{verb: opUpload})()
 	// The batches go to a file first, so that DuckDB's threads never wait on a client.
 	spool, err := os.CreateTemp(s.engine.tmp, "upload")
 	if err != nil {

@@ -105,7 +105,7 @@ func (s *Session) export(ctx context.Context, frame *lineage.Frame, target strin
 	}
 	defer r.end()
 	err = r.query(ctx, toExport, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) error {
-		defer every(progressEvery, func() { progress(conn.Progress()) })()
+		defer r.report(conn, progress)()
 		return s.engine.snapshots.whileSpaceLasts(ctx, func(ctx context.Context) error { return write(ctx, r, conn, relation.Select()) })
 	})
 	r.audit("write", err, "target", target)

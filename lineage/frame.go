@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/stillframe-dev/stillframe/internal/types"
 )
@@ -93,6 +94,8 @@ type Snapshot struct {
 	Rows     int64  `json:"rows"`
 	Bytes    int64  `json:"bytes"`
 	Checksum uint64 `json:"checksum"`
+	// Created is when its rows had all been written.
+	Created time.Time `json:"created,omitzero"`
 }
 
 // NewFrame makes a frame that is in no graph yet.

@@ -246,10 +246,8 @@ func (g *Graph) Cached() (cached []*Frame) {
 // Snapshots returns the snapshots of all frames.
 func (g *Graph) Snapshots() []*Snapshot {
 	var snapshots []*Snapshot
-	for _, frame := range g.frames {
-		if frame.snapshot != nil {
-			snapshots = append(snapshots, frame.snapshot)
-		}
+	for _, frame := range g.Stored() {
+		snapshots = append(snapshots, frame.snapshot)
 	}
 	return snapshots
 }

@@ -9,6 +9,11 @@ data: /srv/stillframe/data
 files: /srv/stillframe/files
 memory: 16GiB
 
+log-format: json
+log-level: info
+slow-call: 10s
+stop-timeout: 25s
+
 tls-cert: /etc/stillframe/server.pem
 tls-key: /etc/stillframe/server.key
 # Or, in place of those two, where a proxy ends TLS:

@@ -24,6 +24,8 @@ type request struct {
 	ctx     context.Context
 	session *cacheengine.Session
 	send    func(result any) error
+	// stopping ends when the server begins to stop.
+	stopping context.Context
 }
 
 // common holds the fields that every body may have.
@@ -70,6 +72,7 @@ func (s *service) ListActions(_ *flight.Empty, stream flight.FlightService_ListA
 
 func (s *service) DoAction(call *flight.Action, stream flight.FlightService_DoActionServer) error {
 	if at := slices.IndexFunc(sqlActions, func(a sqlAction) bool { return a.name == call.Type }); at >= 0 {
+		visitOf(stream.Context()).method = sqlActions[at].name
 		return s.call(stream.Context(), s.driverToken(stream.Context(), sqlActions[at].stores), func(ctx context.Context, session *cacheengine.Session) error {
 			result, err := sqlActions[at].run(ctx, session, call.Body)
 			if err != nil || result == nil {
@@ -78,19 +81,22 @@ func (s *service) DoAction(call *flight.Action, stream flight.FlightService_DoAc
 			return stream.Send(&flight.Result{Body: result})
 		})
 	}
+	at := slices.IndexFunc(actions, func(a action) bool { return a.name == call.Type })
+	if at >= 0 {
+		visitOf(stream.Context()).method = actions[at].name
+	}
 	token := tokenOf(stream.Context())
 	if call.Type == "openSession" {
 		token = "" // a client may still carry the token of a session that has ended
 	}
 	return s.call(stream.Context(), token, func(ctx context.Context, session *cacheengine.Session) error {
-		at := slices.IndexFunc(actions, func(a action) bool { return a.name == call.Type })
 		if at < 0 {
 			return fault.InvalidPlan.Errorf("%s is not an action. ListActions names them all.", fault.Name(call.Type))
 		}
 		if len(call.Body) > 2*lineage.MaxPlanBytes {
 			return fault.LimitExceeded.Errorf("The body has %d bytes, and a plan can have %d. Send data as an upload, not as literals.", len(call.Body), lineage.MaxPlanBytes)
 		}
-		r := request{ctx: ctx, session: session, send: func(result any) error {
+		r := request{ctx: ctx, session: session, stopping: s.traffic.stopping, send: func(result any) error {
 			body, err := json.Marshal(result)
 			if err != nil {
 				return err

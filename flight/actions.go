@@ -42,6 +42,9 @@ var actions = []action{
 	newAction("nextBatch", "Give the first batch that is not committed. {stream} -> {batchId, frame, columns} | {finished}", nextBatch),
 	newAction("commitBatch", "Record that a batch has been processed. {stream, batchId} -> {}", commitBatch),
 	newAction("stopStream", "End a stream. {stream} -> {}", stopStream),
+	newAction("listSessions", "List the user's sessions, or for an admin all. {} -> {sessions}", listSessions),
+	newAction("listSnapshots", "List the snapshots of those sessions. {} -> {snapshots}", listSnapshots),
+	newAction("terminateSession", "End one of those sessions. {id} -> {id}", terminateSession),
 }
 
 type frameBody struct {

@@ -3,7 +3,6 @@ package flight
 import (
 	"context"
 	"net/http"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"google.golang.org/grpc"
@@ -22,23 +21,13 @@ func header(ctx context.Context, name string) string {
 	return ""
 }
 
-// authorization returns the credentials that a call carries under a scheme, such as Bearer.
-func authorization(ctx context.Context, scheme string) string {
-	for _, value := range metadata.ValueFromIncomingContext(ctx, "authorization") {
-		if given, credentials, _ := strings.Cut(value, " "); strings.EqualFold(given, scheme) {
-			return strings.TrimSpace(credentials)
-		}
-	}
-	return ""
-}
-
 // namedToken returns the session token that a call has in our header, as our
 // clients do, or as a bearer token, as ADBC does.
 func namedToken(ctx context.Context) string {
 	if token := header(ctx, sessionHeader); token != "" {
 		return token
 	}
-	if token := authorization(ctx, "Bearer"); !auth.IsJWT(token) {
+	if token := auth.Credentials(metadata.ValueFromIncomingContext(ctx, "authorization"), "Bearer"); !auth.IsJWT(token) {
 		return token
 	}
 	return ""

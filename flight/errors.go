@@ -40,6 +40,8 @@ var classCodes = map[fault.Class]codes.Code{
 	fault.SnapshotLost:          codes.DataLoss,
 }
 
+var errStopping = status.Error(codes.Unavailable, "The server is stopping. Sessions and snapshots will be there when it is back.")
+
 // status is the one place where an error becomes what a client sees.
 func (s *service) status(err error) error {
 	if errors.Is(err, syscall.ENOSPC) {
@@ -55,12 +57,12 @@ func (s *service) status(err error) error {
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return status.FromContextError(err).Err()
 	case errors.Is(err, cacheengine.ErrStopping):
-		return status.Error(codes.Unavailable, "The server is stopping. Sessions and snapshots will be there when it is back.")
+		return errStopping
 	}
 	if caught, ok := errors.AsType[*fault.Panic](err); ok {
 		s.Log.Error("a call panicked", "error", err, "stack", string(caught.Stack))
 	} else {
-		s.Log.Error("a call failed", "error", err)
+		s.Log.Error("the server failed a call", "error", err)
 	}
 	return status.Error(codes.Internal, fault.Internal.Errorf("The server failed. Its log has the cause.").Error())
 }

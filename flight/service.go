@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	protocol "github.com/apache/arrow-go/v18/arrow/flight/gen/flight"
+	"github.com/prometheus/client_golang/prometheus"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/keepalive"
@@ -43,18 +44,23 @@ type Config struct {
 	Secret string
 	// BehindProxy says that the header x-forwarded-for can be believed.
 	BehindProxy bool
-	Log         *slog.Logger
+	// SlowCall is how long a call may take before it is logged.
+	SlowCall time.Duration
+	Metrics  prometheus.Registerer
+	Log      *slog.Logger
 }
 
 type service struct {
 	flight.BaseFlightServer
 	Config
-	engine *cacheengine.Engine
+	engine  *cacheengine.Engine
+	traffic *traffic
+	metrics callMetrics
 }
 
-// NewServer returns a gRPC server that serves the engine over Arrow Flight.
-func NewServer(engine *cacheengine.Engine, config Config) *grpc.Server {
-	s := &service{Config: config, engine: engine}
+// NewServer returns a server of the engine.
+func NewServer(engine *cacheengine.Engine, config Config) *Server {
+	s := &service{Config: config, engine: engine, traffic: newTraffic(), metrics: newCallMetrics(config.Metrics)}
 	options := []grpc.ServerOption{
 		grpc.ForceServerCodecV2(newCodec()),
 		grpc.MaxRecvMsgSize(maxMessageBytes),
@@ -63,7 +69,8 @@ func NewServer(engine *cacheengine.Engine, config Config) *grpc.Server {
 		// Pings find a client whose machine has gone, and so end its calls.
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 2 * time.Minute, Timeout: config.Stall}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
-		grpc.MaxHeaderListSize(maxHeaderBytes),
+		grpc.MaxHeaderListSize(maxHeaderBytes), grpc.ConnectionTimeout(handshakeTimeout),
+		grpc.StreamInterceptor(s.intercept),
 	}
 	if config.Secret != "" {
 		options = append(options, grpc.InTapHandle(s.requireSecret))
@@ -71,12 +78,10 @@ func NewServer(engine *cacheengine.Engine, config Config) *grpc.Server {
 	if config.TLS != nil {
 		options = append(options, grpc.Creds(credentials.NewTLS(config.TLS)))
 	}
-	if engine.Policy().Logins() {
-		options = append(options, grpc.StreamInterceptor(s.requireLogin))
-	}
 	server := grpc.NewServer(options...)
 	server.RegisterService(allStreams(protocol.FlightService_ServiceDesc), s)
-	return server
+	registerHealth(server, s.traffic)
+	return &Server{server, s.traffic}
 }
 
 type handler func(context.Context, *cacheengine.Session) error
@@ -92,6 +97,7 @@ func (s *service) call(ctx context.Context, token string, handle handler) error 
 			return err
 		}
 		defer leave()
+		visitOf(ctx).session.Store(session)
 		return handle(ctx, session)
 	}))
 }

@@ -1,6 +1,8 @@
 package flight
 
 import (
+	"context"
+
 	"github.com/stillframe-dev/stillframe/cacheengine"
 )
 
@@ -19,9 +21,17 @@ func runStream(r request, body struct {
 },
 ) (any, error) {
 	spec := cacheengine.StreamSpec{Frame: body.Frame, Options: body.Options, OutputMode: body.OutputMode, AvailableNow: body.AvailableNow}
-	return object{}, r.session.RunStream(r.ctx, spec, func(run, id string) error {
+	// It has no end of its own, and so would hold up a stop.
+	ctx, cancel := context.WithCancel(r.ctx)
+	defer cancel()
+	defer context.AfterFunc(r.stopping, cancel)()
+	err := r.session.RunStream(ctx, spec, func(run, id string) error {
 		return r.send(object{"stream": run, "id": id})
 	})
+	if r.stopping.Err() != nil {
+		return nil, cacheengine.ErrStopping
+	}
+	return object{}, err
 }
 
 func nextBatch(r request, body streamBody) (any, error) {

@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"log/slog"
+	"os"
 	"slices"
 	"time"
 
@@ -16,7 +17,7 @@ import (
 // `stillframe serve`, a STILLFRAME_* variable and a key of the configuration file.
 type Config struct {
 	Listen string `default:"127.0.0.1:8815" placeholder:"ADDR" help:"Address for Arrow Flight. Beyond loopback it needs TLS and logins (default ${default})."`
-	HTTP   string `default:"127.0.0.1:8816" placeholder:"ADDR" help:"Address for the health check, or off (default ${default})."`
+	HTTP   string `default:"127.0.0.1:8816" placeholder:"ADDR" help:"Address for the status page, the metrics and the health check, or off (default ${default})."`
 	Data   string `default:"stillframe-data" placeholder:"DIR" help:"Folder for all that the server stores (default ${default})."`
 	Files  string `placeholder:"DIR" help:"Folder that clients see as / (default: files in the data folder)."`
 	Memory Size   `default:"4GiB" help:"Bound on the engine and the memory tier together."`
@@ -34,6 +35,12 @@ type Config struct {
 	SessionMaxAge time.Duration `default:"168h" help:"End a session at this age."`
 	ReaderStall   time.Duration `default:"10m" help:"End a read whose client has taken nothing for this long."`
 
+	StopTimeout time.Duration `default:"25s" help:"At a stop, let running calls finish for this long."`
+
+	LogFormat string        `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
+	LogLevel  slog.Level    `default:"info" help:"Least level that is logged: debug, info, warn or error."`
+	SlowCall  time.Duration `default:"10s" help:"Log each call that takes this long."`
+
 	Caching     bool `default:"true" negatable:"" help:"Allow cache and persist."`
 	MinProtocol int  `default:"1" help:"Refuse clients that announce an older protocol version."`
 
@@ -48,7 +55,7 @@ type Config struct {
 	File string `kong:"-"`
 	// Now is the clock that sessions age by. Nil means time.Now.
 	Now func() time.Time `kong:"-"`
-	// Log takes the server's log. Nil means slog.Default.
+	// Log takes the server's log. Nil means standard error, by LogFormat and LogLevel.
 	Log *slog.Logger `kong:"-"`
 
 	private *private // nil unless the server is one program's own
@@ -73,6 +80,14 @@ func (c Config) check() error {
 		return errors.New("--session-idle, --session-max-age and --reader-stall must be above zero")
 	}
 	return nil
+}
+
+func (c Config) newLog() *slog.Logger {
+	options := &slog.HandlerOptions{Level: c.LogLevel}
+	if c.LogFormat == "json" {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
 }
 
 // TierMemory is the memory tier's share of Memory. Queries get the rest.

@@ -146,6 +146,31 @@ func (n neighbour) tryActions(t *testing.T) {
 	}
 	others := map[string]func(){
 		"endSession": func() { require.NoError(t, n.team.As(n.user).End(t.Context())) },
+		// A user sees all of their own sessions, by ids that give no way in.
+		"listSessions": func() {
+			sessions, err := n.ListSessions(t.Context())
+			require.NoError(t, err)
+			for _, session := range sessions {
+				require.Equal(t, n.user, session.User)
+				n.team.RequireClass(t, expired, n.team.Client.Session(session.ID).Do(t.Context(), "keepAlive", nil, nil))
+			}
+		},
+		"listSnapshots": func() {
+			snapshots, err := n.ListSnapshots(t.Context())
+			require.NoError(t, err)
+			require.Equal(t, n.user == "owner", strings.Contains(fmt.Sprint(snapshots), n.frame))
+			require.NotContains(t, fmt.Sprint(snapshots), ".parquet")
+		},
+		"terminateSession": func() {
+			sessions, err := n.first.ListSessions(t.Context())
+			require.NoError(t, err)
+			for _, session := range sessions {
+				if n.user != "owner" {
+					_, err := n.Terminate(t.Context(), session.ID)
+					n.team.RequireClass(t, forbidden, err)
+				}
+			}
+		},
 		"CreatePreparedStatement": func() {
 			for _, name := range n.names {
 				_, err := c.Prepare(c.ctx, "FROM "+name)

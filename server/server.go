@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,14 +18,17 @@ import (
 	"github.com/stillframe-dev/stillframe/flight"
 	"github.com/stillframe-dev/stillframe/internal/auth"
 	"github.com/stillframe-dev/stillframe/internal/policy"
+	"github.com/stillframe-dev/stillframe/server/status"
 )
 
 // Server is a running server.
 type Server struct {
 	engine  *cacheengine.Engine
-	grpc    *grpc.Server
+	flight  *flight.Server
 	http    *http.Server
 	addr    string
+	page    string
+	log     *slog.Logger
 	serving sync.WaitGroup
 }
 
@@ -38,7 +40,9 @@ func Start(config Config) (_ *Server, err error) {
 	if config.Now == nil {
 		config.Now = time.Now
 	}
-	config.Log = cmp.Or(config.Log, slog.Default())
+	if config.Log == nil {
+		config.Log = config.newLog()
+	}
 	if config.Files == "" {
 		config.Files = filepath.Join(config.Data, "files")
 		if err := os.MkdirAll(config.Files, 0o700); err != nil {
@@ -59,7 +63,7 @@ func Start(config Config) (_ *Server, err error) {
 		return nil, err
 	}
 
-	s := &Server{}
+	s := &Server{log: config.Log}
 	if s.engine, err = cacheengine.Open(cacheengine.Config{
 		Data: config.Data, Files: config.Files, Warehouse: config.Warehouse, Mounts: file.Mounts, Clusters: file.Clusters, Secrets: []string{config.TLS.Cert, config.TLS.Key, config.TLS.ClientCA},
 		OneProgram:  config.private != nil,
@@ -78,26 +82,40 @@ func Start(config Config) (_ *Server, err error) {
 			return nil, errors.Join(fmt.Errorf("make the sample tables: %w", err), s.engine.Close())
 		}
 	}
-	s.grpc = flight.NewServer(s.engine, flight.Config{
-		Secret: config.private.requiredSecret(), MinProtocol: config.MinProtocol, Stall: config.ReaderStall, Log: config.Log,
-		TLS: secure, BehindProxy: config.TLS.Proxy, Logins: auth.New(s.engine.Policy().Current, issuer, config.Now, config.Log),
+	logins, metrics := auth.New(s.engine.Policy().Current, issuer, config.Now, config.Log), status.NewRegistry(s.engine)
+	s.flight = flight.NewServer(s.engine, flight.Config{
+		MinProtocol: config.MinProtocol, Stall: config.ReaderStall, SlowCall: config.SlowCall, Metrics: metrics, Log: config.Log,
+		TLS: secure, BehindProxy: config.TLS.Proxy, Logins: logins, Secret: config.private.requiredSecret(),
 	})
-	health := http.NewServeMux()
-	health.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
-	s.http = &http.Server{Handler: health, ReadHeaderTimeout: 10 * time.Second}
+	s.http = &http.Server{
+		Handler:   status.Handler(s.engine, status.Config{Logins: logins, BehindProxy: config.TLS.Proxy, Metrics: metrics, Stopping: s.flight.Stopping, Log: config.Log}),
+		TLSConfig: secure.Clone(), ErrorLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug),
+		ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 128 << 10,
+	}
 
 	if config.private != nil {
 		err = s.servePrivately(config)
 	} else {
-		s.addr, err = s.serve("--listen", config.Listen, s.grpc.Serve, config)
+		s.addr, err = s.serve("--listen", config.Listen, s.flight.Serve, config)
 	}
 	if err == nil && config.HTTP != "off" {
-		_, err = s.serve("--http", config.HTTP, s.http.Serve, config)
+		s.page, err = s.serveHTTP(config)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
+	s.log.Info("started", "flight", s.addr, "page", s.page, "logins", s.HasLogins(), "sessions", s.engine.Totals().Sessions)
 	return s, nil
+}
+
+// serveHTTP returns the URL of the status page. It has the same TLS as Flight, since it takes the same passwords.
+func (s *Server) serveHTTP(config Config) (string, error) {
+	scheme, serve := "http://", s.http.Serve
+	if s.http.TLSConfig != nil {
+		scheme, serve = "https://", func(socket net.Listener) error { return s.http.ServeTLS(socket, "", "") }
+	}
+	addr, err := s.serve("--http", config.HTTP, serve, config)
+	return scheme + addr, err
 }
 
 // serve listens on an address, and returns the address that it got.
@@ -124,9 +142,23 @@ func (s *Server) serve(flag, address string, serve func(net.Listener) error, con
 // Addr returns the host and port that Arrow Flight is served on.
 func (s *Server) Addr() string { return s.addr }
 
+// StatusURL returns where the status page is, or "" if HTTP is off.
+func (s *Server) StatusURL() string { return s.page }
+
+// Shutdown refuses new calls, lets those that are running finish until ctx ends,
+// and then closes. Meanwhile the health checks say that the server is not serving.
+func (s *Server) Shutdown(ctx context.Context) error {
+	s.log.Info("stopping", "queries", s.engine.Totals().Queries)
+	if !s.flight.Drain(ctx) {
+		s.log.Warn("ending the calls that have not finished", "queries", s.engine.Totals().Queries)
+	}
+	defer s.log.Info("stopped")
+	return s.Close()
+}
+
 // Close ends all calls and stops the server. Sessions are kept for the next start.
 func (s *Server) Close() error {
-	s.grpc.Stop()
+	s.flight.Stop()
 	err := s.http.Close()
 	s.serving.Wait()
 	return errors.Join(err, s.engine.Close())

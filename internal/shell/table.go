@@ -1,6 +1,8 @@
 package shell
 
 import (
+	"bufio"
+	"io"
 	"strconv"
 	"strings"
 	"unicode"
@@ -63,6 +65,23 @@ func (p *tablePrinter) done(changed int64) {
 		return
 	}
 	p.print("OK, " + english.Plural(int(changed), "row", ""))
+}
+
+// PrintTable prints rows of text as the shell does. The columns from firstNumeric on are aligned to the right.
+func PrintTable(out io.Writer, header []string, firstNumeric int, rows [][]string) error {
+	p := tablePrinter{lines: lines{bufio.NewWriter(out)}, count: len(rows)}
+	for i := range header {
+		p.numeric = append(p.numeric, i >= firstNumeric)
+	}
+	for _, row := range append([][]string{header}, rows...) {
+		cells := make([]string, len(row))
+		for i, cell := range row {
+			cells[i] = harmless(cell)
+		}
+		p.held = append(p.held, cells)
+	}
+	p.end()
+	return p.out.Flush()
 }
 
 func (p *tablePrinter) printHeld() {

@@ -49,8 +49,8 @@ func (c *connection) options() (options []grpc.DialOption, err error) {
 	return append(options, stillframe.WithPassword(c.User, password)), err
 }
 
-// inSession calls work with the session that the flags name, or with a new one that it then ends.
-func (c *connection) inSession(ctx context.Context, work func(*stillframe.Session) error) error {
+// connected calls work with the session that the flags name. If they name none, it starts none.
+func (c *connection) connected(ctx context.Context, work func(*stillframe.Client, *stillframe.Session) error) error {
 	options, err := c.options()
 	if err != nil {
 		return err
@@ -62,19 +62,24 @@ func (c *connection) inSession(ctx context.Context, work func(*stillframe.Sessio
 	defer client.Close()
 
 	session := client.Session(c.Session)
-	if c.Session == "" {
-		session, err = client.OpenSession(ctx, stillframe.Options{})
-	} else {
-		err = session.Do(ctx, "keepAlive", nil, nil)
-	}
-	if status.Code(err) == codes.Unavailable {
+	if err := session.Do(ctx, "keepAlive", nil, nil); status.Code(err) == codes.Unavailable {
 		return fmt.Errorf("no server answers at %s: start one with stillframe serve, or set --server (%s)", c.Server, status.Convert(err).Message())
 	} else if err != nil {
 		return err
 	}
-	if c.Session == "" {
-		// If this fails, the server ends the session once it is idle.
-		defer func() { _ = session.End(context.WithoutCancel(ctx)) }()
-	}
-	return work(session)
+	return work(client, session)
+}
+
+// inSession calls work with the session that the flags name, or with a new one that it then ends.
+func (c *connection) inSession(ctx context.Context, work func(*stillframe.Session) error) error {
+	return c.connected(ctx, func(client *stillframe.Client, session *stillframe.Session) (err error) {
+		if c.Session == "" {
+			if session, err = client.OpenSession(ctx, stillframe.Options{}); err != nil {
+				return err
+			}
+			// If this fails, the server ends the session once it is idle.
+			defer func() { _ = session.End(context.WithoutCancel(ctx)) }()
+		}
+		return work(session)
+	})
 }

@@ -17,6 +17,10 @@ type commandLine struct {
 	Serve serveCommand `cmd:"" help:"Run the server."`
 	SQL   sqlCommand   `cmd:"" name:"sql" help:"Run SQL on a server, from a terminal or from scripts."`
 
+	Sessions   sessionsCommand   `cmd:"" help:"List your sessions on a server, or as an admin all of them."`
+	Snapshots  snapshotsCommand  `cmd:"" help:"List the snapshots of those sessions."`
+	EndSession endSessionCommand `cmd:"" help:"End one of those sessions, and free all that it holds."`
+
 	HashPassword hashPasswordCommand `cmd:"" help:"Read a password, and print its hash for the configuration file."`
 	Completion   completionCommand   `cmd:"" help:"Print the script that completes commands and flags in a shell."`
 	Private      privateCommand      `cmd:"" hidden:"" help:"Run a server for the program that holds standard input."`

@@ -40,8 +40,9 @@ func limitHeap(config server.Config) {
 }
 
 func (c *serveCommand) Run(ctx context.Context, out io.Writer) error {
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
-	defer stop()
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	defer signal.Stop(signals)
 
 	limitHeap(c.Config)
 
@@ -51,6 +52,20 @@ func (c *serveCommand) Run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	greet(out, running.Addr(), c.TLS.Cert != "", running.HasLogins())
-	<-ctx.Done()
-	return running.Close()
+	if page := running.StatusURL(); page != "" {
+		_, _ = fmt.Fprintln(out, "  Status", page)
+	}
+	await := func(ctx context.Context) {
+		select {
+		case <-signals:
+		case <-ctx.Done():
+		}
+	}
+	await(ctx)
+
+	// A second signal cuts the wait short. Like the timeout, it still leaves the data folder tidy.
+	grace, cancel := context.WithTimeout(ctx, c.StopTimeout)
+	defer cancel()
+	go func() { await(grace); cancel() }()
+	return running.Shutdown(grace)
 }

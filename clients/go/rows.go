@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/flight"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"google.golang.org/grpc"
 )
 
 // Reader streams a result. It is an array.RecordReader: call Next until it is
@@ -85,7 +86,8 @@ func (s *Session) Schema(ctx context.Context, plan Plan) (*arrow.Schema, error) 
 func (s *Session) Upload(ctx context.Context, batches array.RecordReader) (*Frame, error) {
 	ctx, cancel := context.WithCancel(s.withHeaders(ctx))
 	defer cancel() // on a failure here, so that the server stores no partial frame
-	stream, err := s.client.flight.DoPut(ctx)
+	// With a buffer, gRPC may report a broken connection and then send what it has on a new one, as if that were all.
+	stream, err := s.client.flight.DoPut(ctx, grpc.MaxRetryRPCBufferSize(0))
 	if err != nil {
 		return nil, classify(err)
 	}

@@ -1,6 +1,7 @@
 package expr_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -17,6 +18,9 @@ func FuzzSchema(f *testing.F) {
 		if err != nil {
 			require.True(t, fault.InvalidPlan.Is(err), err)
 			return
+		}
+		if strings.ContainsRune(text, 0) {
+			return // Spark has no spelling for that in a name
 		}
 		again, err := expr.ParseType(expr.SparkDDL(parsed))
 		require.NoError(t, err)

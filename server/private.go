@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net"
 	"path/filepath"
 	"time"
@@ -62,6 +63,7 @@ func ServePrivate(in io.Reader, out io.Writer, ready func(Config)) (err error) {
 	config.Data, config.Files, config.HTTP = data.dir, "/", "off"
 	config.Warehouse = filepath.Join(string(settings.Directory), "stillframe-warehouse")
 	config.SessionIdle, config.SessionMaxAge, config.ReaderStall = forever, forever, forever
+	config.LogLevel = slog.LevelWarn // its standard error is the program's
 	s, err := Start(config)
 	if err != nil {
 		return err

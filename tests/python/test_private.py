@@ -161,6 +161,7 @@ def test_ctrl_c_and_a_childs_exit_leave_the_session_alone(machine):
         """
         spark = connect()
         cached = spark.range(3).cache()
+        connect().stop()
         try:
             os.killpg(0, signal.SIGINT)
             time.sleep(60)
@@ -168,9 +169,8 @@ def test_ctrl_c_and_a_childs_exit_leave_the_session_alone(machine):
             pass
         if (child := os.fork()) == 0:
             assert "forked child" in refusal(cached.count)
-            import atexit
-            atexit._run_exitfuncs()
-            os._exit(0)
+            assert "forked child" in refusal(connect)
+            sys.exit()
         assert os.waitpid(child, 0)[1] == 0
         assert cached.count() == 3
         """,

@@ -1,7 +1,6 @@
 """One session's calls over Arrow Flight."""
 
 import json
-import os
 import threading
 import weakref
 from collections import deque
@@ -13,6 +12,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 from pyarrow import flight
 
+from stillframe import _fork
 from stillframe._json import encode
 from stillframe._login import Login
 from stillframe._private import PrivateServer
@@ -128,14 +128,15 @@ class _Line:
     """What the keep-alive thread shares with a Client. It holds no Client, so that one can be collected."""
 
     def __init__(self, server: str | PrivateServer, login: Login) -> None:
-        url, self.private = (server, None) if isinstance(server, str) else (server.url, server)
-        self.pid = os.getpid()
+        url = server if isinstance(server, str) else server.url
+        self.private = None if isinstance(server, str) else server
         if not url.startswith(("grpc://", "grpc+")):
             raise PySparkValueError(
                 "INVALID_CONNECT_URL", f"Give an address like grpc://host:8815, not {url}."
             )
         self.url = url
         self.flight = login.connect(url)
+        _fork.connections.add(self)
         self.dropped: deque[str] = deque()
         self.ended = threading.Event()
         self.identify(login.headers())
@@ -150,11 +151,7 @@ class _Line:
     @contextmanager
     def errors(self) -> Iterator[None]:
         """Surrounds every call."""
-        if os.getpid() != self.pid:
-            message = (
-                "A forked child cannot use its parent's session. Start it with spawn, and connect there."
-            )
-            raise StillframeError("SESSION_REQUIRED", message)
+        _fork.refuse_in_child()
         if self.private:
             self.private.follow_directory()
         try:

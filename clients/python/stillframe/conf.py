@@ -1,5 +1,6 @@
 """spark.conf and spark.sparkContext: a session's settings."""
 
+import os
 from typing import Any
 
 from stillframe._client import Client
@@ -95,7 +96,7 @@ class SparkContext:
 
     def setCheckpointDir(self, dirName: Path) -> None:
         """Sets the folder on the server that checkpoints go to."""
-        self._conf.set("stillframe.checkpointDir", dirName)
+        self._conf.set("stillframe.checkpointDir", os.fspath(dirName))
 
     def getCheckpointDir(self) -> str:
         """The folder on the server that checkpoints go to."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
-from stillframe import _local, _login, _private
+from stillframe import _fork, _local, _login, _private
 from stillframe._client import Client
 from stillframe._display import progress_bar
 from stillframe._login import Login
@@ -51,6 +51,7 @@ def connect(
 
 
 def _open(url: str | None, memory: str | None, options: dict[str, Any], login: Login) -> "SparkSession":
+    _fork.refuse_in_child()
     if url is not None:
         if memory is not None:
             raise PySparkValueError("INVALID_MEMORY", "A server with an address has its own --memory.")

@@ -78,6 +78,7 @@ type Engine struct {
 	copies     *copies
 	streams    streams
 	policy     *policy.Source
+	crowd      crowd
 	queries    runningQueries
 	activities activities
 	auditLog   *slog.Logger // nil without logins
@@ -150,6 +151,11 @@ func (e *Engine) open() error {
 		return err
 	}
 	e.closers = append(e.closers, func() error { e.db.Close(); return nil })
+	unlimit, err := e.db.LimitLargeBlocks(e.config.QueryMemory + max(e.config.QueryMemory, 256<<20))
+	if err != nil {
+		return err
+	}
+	e.closers = append(e.closers, unlimit)
 
 	if err := e.dialClusters(); err != nil {
 		return err

@@ -62,17 +62,25 @@ func (s *Session) ReadFrame(ctx context.Context, frame *lineage.Frame, send func
 
 func (r *run) stream(ctx context.Context, allocate messages.Allocator, emit func(messages.Message) error) error {
 	columns := r.reading.Root().Frame.Columns
+	emitSchema := func(schema *arrow.Schema) error {
+		if r.sentSchema { // by an earlier attempt
+			return nil
+		}
+		r.sentSchema = true
+		return emit(messages.Schema(schema))
+	}
+	emitRows := func(message messages.Message) error { r.sentRows = true; return emit(message) }
 	return r.query(ctx, toSend, func(ctx context.Context, conn *duck.Conn, relation sqlgen.Relation) error {
 		if file := r.unpackable(); file != nil {
 			defer file.Close()
 			schema, err := r.session.ArrowSchema(ctx, columns)
 			if err == nil {
-				err = emit(messages.Schema(schema))
+				err = emitSchema(schema)
 			}
 			if err != nil {
 				return err
 			}
-			return file.Send(ctx, schema, allocate, emit)
+			return file.Send(ctx, schema, allocate, emitRows)
 		}
 		rows, err := conn.Query(ctx, relation.Send())
 		if err != nil {
@@ -80,7 +88,7 @@ func (r *run) stream(ctx context.Context, allocate messages.Allocator, emit func
 		}
 		defer rows.Close()
 		schema := withNames(rows.Schema(), columns)
-		if err := emit(messages.Schema(schema)); err != nil {
+		if err := emitSchema(schema); err != nil {
 			return err
 		}
 		return messages.Encode(func() (arrow.RecordBatch, error) {
@@ -90,7 +98,7 @@ func (r *run) stream(ctx context.Context, allocate messages.Allocator, emit func
 			}
 			defer batch.Release()
 			return array.NewRecordBatch(schema, nil, batch.NumRows()), nil
-		}, allocate, emit)
+		}, allocate, emitRows)
 	})
 }
 

@@ -24,6 +24,8 @@ type run struct {
 	needed   map[*lineage.Node][]bool     // the columns that compile found in use
 	holds    map[*lineage.Node]hold       // in classic mode
 	activity *activity                    // once it is tracked
+
+	sentSchema, sentRows bool
 }
 
 // start begins an action on a frame. The caller ends the run.
@@ -157,7 +159,12 @@ const (
 // query compiles the frame and passes it to execute, with a connection to run it on.
 func (r *run) query(ctx context.Context, use purpose, execute func(context.Context, *duck.Conn, sqlgen.Relation) error) error {
 	defer r.track(use)()
-	return r.session.limited(ctx, func(ctx context.Context) error { return r.queryNow(ctx, use, execute) })
+	return r.session.limited(ctx, func(ctx context.Context) error {
+		return r.session.engine.crowd.share(ctx, func() (repeatable bool, err error) {
+			err = r.queryNow(ctx, use, execute)
+			return use != toExport && !r.sentRows, err
+		})
+	})
 }
 
 func (r *run) queryNow(ctx context.Context, use purpose, execute func(context.Context, *duck.Conn, sqlgen.Relation) error) error {

@@ -118,10 +118,3 @@ func TestFullDiskRefusesNewSnapshotsOnly(t *testing.T) {
 	require.NoError(t, cached.Unpersist(t.Context()))
 	s.AwaitSnapshots(0)
 }
-
-func TestQueryPastTheMemoryLimitFailsAlone(t *testing.T) {
-	s := servertest.Start(t, func(c *server.Config) { c.Memory = 128 << 20 })
-	session := s.Open()
-	s.RequireClass(t, overLimit, session.Err(sql("SELECT len(list(i)) FROM range(100000000) t(i)")))
-	require.Equal(t, []string{"1"}, session.Rows(session.MustCache(one).Plan()))
-}

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -123,12 +124,13 @@ func (s *Server) AwaitSnapshots(count int) {
 	require.EventuallyWithT(s.t, func(t *assert.CollectT) { assert.Len(t, s.Snapshots(), count) }, patience, poll)
 }
 
-// AwaitNoSpool waits until the folder for temporary data holds no file.
+// AwaitNoSpool waits until the folder for temporary data holds no file, but for
+// the empty one with which DuckDB claims its spill folder.
 func (s *Server) AwaitNoSpool() {
 	s.t.Helper()
 	require.EventuallyWithT(s.t, func(t *assert.CollectT) {
 		assert.NoError(t, filepath.WalkDir(filepath.Join(s.Config.Data, "tmp"), func(path string, entry os.DirEntry, err error) error {
-			assert.True(t, err != nil || entry.IsDir(), "%s is left", path)
+			assert.True(t, err != nil || entry.IsDir() || strings.HasSuffix(path, "_owner"), "%s is left", path)
 			return err
 		}))
 	}, patience, poll)

@@ -43,7 +43,7 @@ test-interop: export STILLFRAME_INTEROP := 1
 test-interop: export STILLFRAME_WEED := $(abspath $(WEED))
 test-interop: export STILLFRAME_AZURITE := $(abspath $(AZURITE))
 test-interop: build dist $(VENV)/interop/ready build/jars/ready build/jdbc/ready build/kudu/ready $(WEED) $(AZURITE)
-	go test -count=1 -run Bucket ./...
+	go test -count=1 -run 'Bucket|FullDisk' ./...
 	$(VENV)/interop/bin/pytest tests/interop
 
 lint: $(GOLANGCI) $(VENV)/lint/ready

@@ -36,6 +36,17 @@ func flipBit(path string) error {
 	return os.WriteFile(path, content, 0o600)
 }
 
+func flipBitKeepingTime(path string) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if err := flipBit(path); err != nil {
+		return err
+	}
+	return os.Chtimes(path, time.Time{}, info.ModTime())
+}
+
 func TestDamagedSnapshotIsLostAndNeverRecomputed(t *testing.T) {
 	for name, test := range map[string]struct {
 		damage  func(path string) error
@@ -50,16 +61,8 @@ func TestDamagedSnapshotIsLostAndNeverRecomputed(t *testing.T) {
 			}
 			return os.Chtimes(path, time.Time{}, time.Now().Add(time.Second))
 		}},
-		"bit flipped while stopped, time kept": {restart: true, damage: func(path string) error {
-			info, err := os.Stat(path)
-			if err != nil {
-				return err
-			}
-			if err := flipBit(path); err != nil {
-				return err
-			}
-			return os.Chtimes(path, time.Time{}, info.ModTime())
-		}},
+		"bit flipped, time kept":               {damage: flipBitKeepingTime},
+		"bit flipped while stopped, time kept": {damage: flipBitKeepingTime, restart: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := servertest.Start(t)

@@ -1,0 +1,2 @@
+// Package disktest gives tests small, real disks to fill. It needs Linux.
+package disktest

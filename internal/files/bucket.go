@@ -72,7 +72,7 @@ func (f *Folder) listBucket(ctx context.Context, name string) (Listing, error) {
 	found, err := l.take(name)
 	if err == nil && !found {
 		if !isPattern(name) {
-			return Listing{}, explain(name, fs.ErrNotExist)
+			return Listing{}, f.missing(name)
 		}
 		var matches []string
 		matches, err = l.glob(l, name)

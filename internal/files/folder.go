@@ -74,6 +74,10 @@ func (f *Folder) Dir() string { return f.dir }
 // Name returns the client path of a file in the folder.
 func (f *Folder) Name(file string) string { return path.Join(f.at, strings.TrimPrefix(file, f.dir)) }
 
+func (f *Folder) missing(name string) error {
+	return fault.PathNotFound.Errorf("The path %s does not exist.%s", fault.Name(name), f.hint())
+}
+
 // hint ends the error for a missing file, unless paths are the machine's own.
 func (f *Folder) hint() string {
 	if f.dir == "/" {

@@ -124,7 +124,7 @@ func (f *Folder) stat(name string) (string, fs.FileInfo, error) {
 	}
 	info, err := os.Lstat(file)
 	if err = explain(name, err); fault.PathNotFound.Is(err) {
-		err = fault.PathNotFound.Errorf("The path %s does not exist.%s", fault.Name(name), f.hint())
+		err = f.missing(name)
 	}
 	return file, info, err
 }

@@ -1,5 +1,5 @@
 # Every target sets up what it needs under build/. The machine needs only Go,
-# a C++ toolchain, openssl and Python 3.11 or later; test-interop also needs Java, Maven,
+# a C++ toolchain, openssl and Python 3.11 or later; test-interop also needs Java, Maven, Chromium,
 # micromamba, git, systemd-analyze, and Node.js with npm.
 
 PYTHON ?= python3

@@ -2,6 +2,7 @@ package flight
 
 import (
 	"context"
+	"log/slog"
 	"path"
 	"strings"
 	"sync/atomic"
@@ -89,14 +90,16 @@ func (s *service) record(v *visit, took time.Duration, err error) {
 			return
 		}
 	}
-	log := s.Log
+	log, level := s.Log, slog.LevelInfo
 	if v.login != nil {
 		log = log.With("user", v.login.User)
+	} else if s.engine.Policy().Logins() {
+		level = slog.LevelDebug // or strangers could fill the log
 	}
 	if session := v.session.Load(); session != nil && session.ID() != "" {
 		log = log.With("session", session.ID())
 	}
-	log.Info(event, "method", v.method, "outcome", outcome, "seconds", took.Seconds())
+	log.Log(v.ctx, level, event, "method", v.method, "outcome", outcome, "seconds", took.Seconds())
 }
 
 // outcomeOf returns ok, an error's class, or for an error with none the name of its gRPC code.

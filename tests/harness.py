@@ -19,6 +19,7 @@ class Server:
     data: Path
     files: Path
     pid: int
+    page: str | None = None
 
 
 @contextmanager
@@ -32,7 +33,8 @@ def serve(folder, *flags, status=0):
         try:
             ready = re.search(r"grpc(\+tls)?://[\d.]+:\d+", process.stdout.readline())
             assert ready, "the server did not start"
-            yield Server(ready[0], data, files, process.pid)
+            pages = (line.split()[1] for line in process.stdout if line.split()[0] == "Status")
+            yield Server(ready[0], data, files, process.pid, next(pages) if "--http" in flags else None)
             process.terminate()
             assert process.wait(TIMEOUT) == status
         finally:

@@ -46,7 +46,7 @@ def issuer(folder):
 
 @dataclass
 class Team:
-    """Ann has a password, Bo a token and Cy a certificate. Each may write main.default."""
+    """Ann has a password, Bo a token and Cy a certificate. Each may write main.default. Cy is an admin."""
 
     server: Server
     token: str
@@ -56,7 +56,7 @@ class Team:
 
 
 @contextmanager
-def serve_team(folder):
+def serve_team(folder, *flags):
     new = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 1"
     openssl(folder, f"{new} -subj /CN=authority -keyout ca.key -out ca.pem")
     for name in ("server", "cy"):
@@ -79,8 +79,9 @@ def serve_team(folder):
             "oidc-issuer": url,
             "oidc-audience": "stillframe",
             "users": {"ann": {"password-hash": hashed.decode().strip()}},
+            "admins": ["cy"],
             "grants": [{"to": ["ann", "bo", "cy"], "write": ["main.default"]}],
         }
         (folder / "team.yaml").write_text(json.dumps(config))
-        with serve(folder, "--config", folder / "team.yaml") as server:
+        with serve(folder, "--config", folder / "team.yaml", *flags) as server:
             yield Team(server, token, f"{folder}/ca.pem", f"{folder}/cy.pem", f"{folder}/cy.key")

@@ -30,6 +30,8 @@ type Server struct {
 	Config server.Config
 	Client *stillframe.Client
 	Addr   string
+	// Running is nil for a server in another process.
+	Running *server.Server
 
 	t        testing.TB
 	launch   func() (addr string, stop func() error)
@@ -63,6 +65,7 @@ func Start(t testing.TB, options ...Option) *Server {
 	s.launch = func() (string, func() error) {
 		running, err := server.Start(s.Config)
 		require.NoError(t, err)
+		s.Running = running
 		return running.Addr(), running.Close
 	}
 	t.Cleanup(s.Stop)

@@ -66,7 +66,18 @@ func layOut(frames []cacheengine.FrameInfo) *graph {
 	}
 	widest := slices.Max(widths)
 	g.Width, g.Height = widest-gapX+2*margin, len(layers)*(boxHeight+gapY)-gapY+2*margin
-	middle := func(i, j int) int { return margin + (widest-widths[i])/2 + layers[i][j].x }
+	// Each layer moves as near as there is room for to the slots that it leads up to.
+	shifts := []int{(widest - widths[0]) / 2}
+	for i, layer := range layers[:len(layers)-1] {
+		var pull, edges int
+		for _, s := range layer {
+			for _, lower := range s.below {
+				pull, edges = pull+shifts[i]+s.x-layers[i+1][lower].x, edges+1
+			}
+		}
+		shifts = append(shifts, min(max(pull/edges, 0), widest-widths[i+1]))
+	}
+	middle := func(i, j int) int { return margin + shifts[i] + layers[i][j].x }
 
 	for i, layer := range layers {
 		top := margin + i*(boxHeight+gapY)

@@ -112,6 +112,7 @@ func Open(config Config) (*Engine, error) {
 		return nil, errors.Join(err, e.Close())
 	}
 	e.work.Go(e.tend)
+	e.work.Go(e.trimWhenResting)
 	for _, folder := range e.snapshots.onClusters {
 		e.work.Go(func() { e.reclaim(folder) })
 	}

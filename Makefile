@@ -44,6 +44,7 @@ test-interop: export STILLFRAME_WEED := $(abspath $(WEED))
 test-interop: export STILLFRAME_AZURITE := $(abspath $(AZURITE))
 test-interop: build dist $(VENV)/interop/ready build/jars/ready build/jdbc/ready build/kudu/ready $(WEED) $(AZURITE)
 	go test -count=1 -run 'Bucket|FullDisk' ./...
+	go run ./tests/soak --time 12s --clients 8
 	$(VENV)/interop/bin/pytest tests/interop
 
 lint: $(GOLANGCI) $(VENV)/lint/ready

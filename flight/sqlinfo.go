@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	pb "github.com/apache/arrow-go/v18/arrow/flight/gen/flight"
 
-	"github.com/stillframe-dev/stillframe/clients"
+	"github.com/stillframe-dev/stillframe"
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
@@ -20,7 +20,7 @@ const noLimit = int64(0)
 // JDBC throws if a value is missing, or is not of the type that it expects.
 var serverInfo = map[pb.SqlInfo]any{
 	pb.SqlInfo_FLIGHT_SQL_SERVER_NAME:                          "Stillframe",
-	pb.SqlInfo_FLIGHT_SQL_SERVER_VERSION:                       clients.Version(),
+	pb.SqlInfo_FLIGHT_SQL_SERVER_VERSION:                       stillframe.Version(),
 	pb.SqlInfo_FLIGHT_SQL_SERVER_ARROW_VERSION:                 arrow.PkgVersion,
 	pb.SqlInfo_FLIGHT_SQL_SERVER_READ_ONLY:                     false,
 	pb.SqlInfo_FLIGHT_SQL_SERVER_SQL:                           true,

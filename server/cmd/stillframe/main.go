@@ -10,7 +10,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/willabides/kongplete"
 
-	"github.com/stillframe-dev/stillframe/clients"
+	"github.com/stillframe-dev/stillframe"
 )
 
 type commandLine struct {
@@ -50,7 +50,7 @@ func parse(args []string, into *commandLine) (*kong.Context, error) {
 		kong.Name("stillframe"),
 		kong.Description("An Arrow Flight server that freezes query results as snapshots."),
 		kong.WithHyphenPrefixedParameters(true), // a statement may begin with a comment, and a token with a hyphen
-		kong.Vars{"version": "stillframe " + clients.Version()},
+		kong.Vars{"version": "stillframe " + stillframe.Version()},
 		kong.DefaultEnvars("STILLFRAME"),
 	)
 	if err != nil {

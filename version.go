@@ -1,5 +1,5 @@
-// Package clients holds the version that the server and its clients are released under.
-package clients
+// Package stillframe holds the version that the server and its clients are released under.
+package stillframe
 
 import (
 	_ "embed"
@@ -8,7 +8,7 @@ import (
 
 // The file is in the Python package, because pip builds that from its own folder alone.
 //
-//go:embed python/stillframe/VERSION
+//go:embed clients/python/stillframe/VERSION
 var version string
 
 // Version returns the release's number, such as 1.2.0.

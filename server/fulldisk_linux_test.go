@@ -47,11 +47,12 @@ func countRows(session servertest.Session, plan stillframe.Plan) string {
 	return session.Rows(over(plan, "SELECT count(a) FROM t"))[0]
 }
 
-// filesOn lists the files of a disk, other than the records.
+// filesOn lists the files of a disk, with their sizes, other than the filler, the records and DuckDB's empty spill files.
 func filesOn(disk *disktest.Disk) (paths []string) {
-	_ = filepath.WalkDir(disk.Dir, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && filepath.Base(filepath.Dir(path)) != "meta" {
-			paths = append(paths, path)
+	_ = filepath.Walk(disk.Dir, func(path string, info fs.FileInfo, err error) error {
+		folder := filepath.Base(filepath.Dir(path))
+		if err == nil && !info.IsDir() && folder != "meta" && info.Name() != "filler" && (folder != "spill" || info.Size() > 0) {
+			paths = append(paths, fmt.Sprint(path, " ", info.Size()))
 		}
 		return nil // a file may go while it is listed
 	})

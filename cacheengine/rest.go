@@ -30,7 +30,7 @@ func (e *Engine) trimWhenResting() {
 		if now-before <= restingBytes && now-trimmed >= workedBytes {
 			runtime.GC() // a pool's buffers outlive one collection
 			debug.FreeOSMemory()
-			e.db.Trim()
+			e.logError("give memory back", e.db.Trim())
 			trimmed = now
 		}
 		before = now

@@ -28,6 +28,7 @@ func (c *Conn) disconnect() {
 		bindings.DestroyPrepare(&statement)
 	}
 	bindings.Disconnect(&c.handle)
+	c.db.inUse.RUnlock()
 }
 
 // Progress returns how much of the running query is done, from 0 to 1.

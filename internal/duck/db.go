@@ -29,8 +29,13 @@ type Options struct {
 
 // DB is a DuckDB instance with an empty catalog, and a pool of connections.
 type DB struct {
-	handle bindings.Database
+	opts   Options
 	redact func(string) string
+
+	// Every connection holds inUse for reading, so Trim can tell when it may replace the handle.
+	inUse   sync.RWMutex
+	handle  bindings.Database
+	limited bool // by LimitLargeBlocks
 
 	mu   sync.Mutex
 	idle []*Conn
@@ -57,7 +62,7 @@ func Open(opts Options) (*DB, error) {
 			return nil, fmt.Errorf("duck: cannot set %s to %q", name, value)
 		}
 	}
-	db := &DB{redact: opts.Redact}
+	db := &DB{opts: opts, redact: opts.Redact}
 	if db.redact == nil {
 		db.redact = func(text string) string { return text }
 	}
@@ -173,7 +178,9 @@ func (db *DB) giveBack(conn *Conn) {
 
 func (db *DB) connect() (*Conn, error) {
 	conn := &Conn{db: db, prepared: map[string]bindings.PreparedStatement{}}
+	db.inUse.RLock()
 	if bindings.Connect(db.handle, &conn.handle) != bindings.StateSuccess {
+		db.inUse.RUnlock()
 		return nil, errors.New("duck: cannot connect")
 	}
 	if err := conn.set(

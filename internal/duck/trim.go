@@ -1,7 +1,10 @@
 package duck
 
-// Trim closes the idle connections, and gives the memory that DuckDB has freed back to the system.
-func (db *DB) Trim() {
+// Trim gives the memory that DuckDB no longer needs back to the system. If no
+// connection is in use it starts a new instance, since nothing else makes
+// DuckDB forget the footers of files that have been deleted.
+func (db *DB) Trim() error {
+	defer trimHeaps()
 	db.mu.Lock()
 	idle := db.idle
 	db.idle = nil
@@ -9,5 +12,20 @@ func (db *DB) Trim() {
 	for _, conn := range idle {
 		conn.disconnect()
 	}
-	trimHeaps()
+	if !db.inUse.TryLock() {
+		return nil
+	}
+	defer db.inUse.Unlock()
+	other, err := Open(db.opts)
+	if err != nil {
+		return err
+	}
+	defer other.Close()
+	if db.limited {
+		if _, err := other.LimitLargeBlocks(0); err != nil { // it takes over the room of the old one
+			return err
+		}
+	}
+	db.handle, other.handle = other.handle, db.handle
+	return nil
 }

@@ -17,5 +17,6 @@ func (db *DB) LimitLargeBlocks(bytes int64) (release func() error, err error) {
 		return nil, errors.New("duck: this build of DuckDB has an allocator that is not known")
 	}
 	C.add_value_room(C.int64_t(bytes))
+	db.limited = true
 	return func() error { C.add_value_room(C.int64_t(-bytes)); return nil }, nil
 }

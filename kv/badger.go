@@ -16,8 +16,6 @@ import (
 	"github.com/dgraph-io/badger/v4/options"
 	"github.com/dgraph-io/badger/v4/table"
 	"github.com/dgraph-io/ristretto/v2"
-
-	"github.com/stillframe-dev/stillframe/internal/fault"
 )
 
 func (s *Store) options() badger.Options {
@@ -49,7 +47,7 @@ func (s *Store) ensureOpen() error {
 		return err
 	}
 	var db *badger.DB
-	err := fault.Catch(func() (err error) {
+	err := catch(func() (err error) {
 		defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 		if err = checkTables(s.options()); err == nil {
 			db, err = badger.Open(s.options())
@@ -152,7 +150,7 @@ func checkTable(dir string, id uint64, opts table.Options) error {
 	if err != nil {
 		return err
 	}
-	return fault.Catch(func() error {
+	return catch(func() error {
 		opened, err := table.OpenInMemoryTable(content, id, &opts)
 		if err != nil {
 			return err

@@ -8,8 +8,6 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/zeebo/xxh3"
-
-	"github.com/stillframe-dev/stillframe/internal/fault"
 )
 
 const sealKey = "\x00seal"
@@ -43,7 +41,7 @@ func entryOf(key string, value []byte) entry {
 // load reads every record, and checks them against their seal, and that against the witness.
 func (s *Store) load(committed uint64) error {
 	var digest uint64
-	err := fault.Catch(func() error {
+	err := catch(func() error {
 		return s.each("", func(_ *badger.Txn, key string, value []byte) error {
 			if key == sealKey {
 				s.seal = seal{sequence: binary.BigEndian.Uint64(value), digest: binary.BigEndian.Uint64(value[8:])}
@@ -67,6 +65,16 @@ func (s *Store) load(committed uint64) error {
 
 func damaged(dir string, cause error) error {
 	reason, _, _ := strings.Cut(strings.TrimSpace(cause.Error()), "\n")
-	return fmt.Errorf("the records in %s are damaged (%s): restore the whole data folder from a backup, or move %[1]s away and start again, "+
-		"which ends all sessions and deletes their snapshots, but keeps tables and files", dir, fault.Clip(reason, 200))
+	return fmt.Errorf("the records in %s are damaged (%.200s): restore the whole data folder from a backup, or move %[1]s away and start again, "+
+		"which ends all sessions and deletes their snapshots, but keeps tables and files", dir, reason)
+}
+
+// catch turns a panic, which is how Badger meets some damage, into an error.
+func catch(read func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fmt.Errorf("%v", value)
+		}
+	}()
+	return read()
 }

@@ -9,9 +9,10 @@ import tarfile
 import pytest
 
 from harness import ROOT
+from manual import examples
 
 DIST = ROOT / "dist"
-EXAMPLE = re.search(r"^```python\n(.*?)^```", (ROOT / "README.md").read_text(), re.DOTALL | re.MULTILINE)[1]
+EXAMPLE = examples("README.md", "python")[0]
 VERSION = (ROOT / "clients/python/stillframe/VERSION").read_text().strip()
 
 

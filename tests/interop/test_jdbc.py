@@ -11,6 +11,7 @@ from urllib.parse import quote, urlencode
 import pytest
 
 from harness import ROOT, TIMEOUT, serve, statement_script
+from manual import examples
 from team import PASSWORD, serve_team
 
 CHECKS = [
@@ -31,9 +32,7 @@ CHECKS = [
     "frozenSample",
 ]
 LOGINS = {"anonymous": {}, "password": {"user": "analyst", "password": "secret"}}
-(EXAMPLE,) = re.findall(
-    r"^```java\n(.*?)^```", (ROOT / "docs/clients.md").read_text(), re.DOTALL | re.MULTILINE
-)
+(EXAMPLE,) = examples("docs/clients.md", "java")
 
 
 def jdbc_url(server, **options):

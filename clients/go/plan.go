@@ -1,7 +1,7 @@
 package stillframe
 
 // Plan describes rows. It has no effects, and can be run any number of times.
-// A plan is the JSON object that docs/protocol.md describes.
+// A plan is the JSON object that docs/plans.md describes.
 type Plan map[string]any
 
 // Inputs gives plans the table names that a query knows them by.

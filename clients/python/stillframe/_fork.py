@@ -21,9 +21,8 @@ def refuse_in_child() -> None:
 def _inherit() -> None:
     if connections:
         _inherited.extend(connections)
-        ctypes.pythonapi.Py_IncRef(
-            ctypes.py_object(_inherited)
-        )  # so that not even the child's exit closes them
+        # So that not even the child's exit closes them.
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(_inherited))
 
 
 os.register_at_fork(after_in_child=_inherit)

@@ -47,8 +47,7 @@ def aggregate(
     finish: Callable[[Column], Column] | None = None,
 ) -> Column:
     """Merges an array's items into a state one by one, then applies finish to it."""
-    lambdas = [lambda_of(f) for f in (merge, finish) if f]
-    return call("aggregate", column_of(col), column_of(initialValue), *lambdas)
+    return _fold("aggregate", col, initialValue, merge, finish)
 
 
 def reduce(
@@ -57,9 +56,12 @@ def reduce(
     merge: Callable[[Column, Column], Column],
     finish: Callable[[Column], Column] | None = None,
 ) -> Column:
-    """Merges an array's items into a state one by one, then applies finish to it."""
-    lambdas = [lambda_of(f) for f in (merge, finish) if f]
-    return call("reduce", column_of(col), column_of(initialValue), *lambdas)
+    """The same as aggregate, but for the name that the column gets."""
+    return _fold("reduce", col, initialValue, merge, finish)
+
+
+def _fold(name: str, col: ColumnOrName, start: ColumnOrName, *steps: Callable[..., Column] | None) -> Column:
+    return call(name, column_of(col), column_of(start), *(lambda_of(f) for f in steps if f))
 
 
 def zip_with(left: ColumnOrName, right: ColumnOrName, f: Callable[[Column, Column], Column]) -> Column:

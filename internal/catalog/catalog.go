@@ -1,7 +1,3 @@
-// Package catalog maps the names of the warehouse to folders, on disk or in a bucket.
-// The folders are the
-// only record: a schema is a folder, and a table is a folder with a Delta log.
-// It does not read or write the tables.
 package catalog
 
 import (

@@ -127,8 +127,7 @@ func (c *Catalog) DropTable(ctx context.Context, table Name) (dropped bool, err 
 }
 
 // DropSchema removes a schema: on disk in one step, in a bucket table by table.
-// With cascade its tables go too, and
-// a query that is reading one of them fails.
+// With cascade its tables go too, and a query that is reading one of them fails.
 func (c *Catalog) DropSchema(ctx context.Context, schema Name, cascade bool) error {
 	if slices.Equal(schema, Name{DefaultCatalog, DefaultSchema}) {
 		return fault.InvalidPlan.Errorf("The default schema cannot be dropped. Drop its tables.")

@@ -62,21 +62,10 @@ func inParallel(ctx context.Context, count int, act func(ctx context.Context, i 
 	return group.Wait()
 }
 
-// objectInfo is an object as a fs.FileInfo. Its time is zero if its name does not tell.
-type objectInfo struct{ object store.Object }
+// datedInfo is an object with the time that its name tells, or zero.
+type datedInfo struct{ store.FileInfo }
 
-func (o objectInfo) Name() string       { return path.Base(o.object.Key) }
-func (o objectInfo) Size() int64        { return o.object.Size }
-func (o objectInfo) IsDir() bool        { return o.object.IsDir }
-func (o objectInfo) ModTime() time.Time { return draftTime(o.object.Key) }
-func (o objectInfo) Sys() any           { return nil }
-
-func (o objectInfo) Mode() fs.FileMode {
-	if o.object.IsDir {
-		return fs.ModeDir
-	}
-	return 0
-}
+func (d datedInfo) ModTime() time.Time { return draftTime(d.Object.Key) }
 
 func isDroppedMark(key string) bool {
 	return path.Base(key) == droppedMark && path.Base(path.Dir(key)) == logDir
@@ -89,7 +78,7 @@ func (b *bucket) ReadDir(ctx context.Context, dir string) ([]fs.DirEntry, error)
 		if isDroppedMark(object.Key) {
 			return nil, fs.ErrNotExist
 		}
-		entries[i] = fs.FileInfoToDirEntry(objectInfo{object})
+		entries[i] = fs.FileInfoToDirEntry(datedInfo{store.FileInfo{Object: object}})
 	}
 	return entries, err
 }
@@ -169,7 +158,7 @@ func (b *bucket) Bury(ctx context.Context, dir string) (string, error) {
 
 func (b *bucket) stat(ctx context.Context, name string) (fs.FileInfo, error) {
 	object, err := b.objects.Stat(ctx, keyOf(name))
-	return objectInfo{object}, err
+	return datedInfo{store.FileInfo{Object: object}}, err
 }
 
 func (b *bucket) stamp(ctx context.Context, name string) (string, error) {

@@ -79,10 +79,7 @@ func (d *definition) add(to *DataType, path string, columns []types.Column, decl
 	if err != nil {
 		return err
 	}
-	fields, err := FieldsOf(columns)
-	if err != nil {
-		return err
-	}
+	fields := fieldsOf(columns)
 	for i, column := range columns {
 		fields[i].Nullable = !column.NotNull
 	}

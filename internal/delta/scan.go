@@ -46,6 +46,14 @@ func (s *Snapshot) Scan(ctx context.Context, columns []types.Column, needed []bo
 	return "SELECT * FROM (" + strings.Join(selects, " UNION ALL ") + ")", nil
 }
 
+// ScanOver is Scan with a query in place of the files. The query has the
+// version's own columns, named by position.
+func (s *Snapshot) ScanOver(columns []types.Column, query string) string {
+	return s.selectList(columns, nil, func(field Field, _ types.Type) string {
+		return quote.Column(fieldIndex(s.Fields, field.Name))
+	}) + " FROM (" + query + ")"
+}
+
 func (s *Snapshot) groupFiles(ctx context.Context) ([]*fileGroup, error) {
 	contents, err := s.Contents()
 	if err != nil {

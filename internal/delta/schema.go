@@ -148,43 +148,29 @@ func (t DataType) columnType() (types.Type, bool) {
 	return types.DecimalOf(precision, scale), err == nil && 0 <= scale && scale <= precision && 1 <= precision && precision <= 38
 }
 
-// FieldsOf returns the fields of a table that holds these columns. All are
-// nullable, as in Spark. ColumnsOf gives the types to cast the rows to.
-func FieldsOf(columns []types.Column) ([]Field, error) {
+// fieldsOf returns the fields that hold columns which storableColumns gave. All
+// are nullable, as in Spark.
+func fieldsOf(columns []types.Column) []Field {
 	fields := make([]Field, len(columns))
 	for i, column := range columns {
-		t, ok := dataTypeOf(column.Type)
-		if !ok {
-			return nil, fault.InvalidPlan.Errorf("The column %s has the type %s, which a Delta table cannot hold. Cast it to another type, or drop it.",
-				fault.Name(column.Name), fault.Clip(column.Type.String(), 200))
-		}
-		fields[i] = Field{Name: column.Name, Type: t, Nullable: true, Metadata: map[string]any{}}
+		fields[i] = Field{Name: column.Name, Type: dataTypeOf(column.Type), Nullable: true, Metadata: map[string]any{}}
 	}
-	return fields, nil
+	return fields
 }
 
-func dataTypeOf(t types.Type) (DataType, bool) {
-	switch t.Kind {
-	case types.Struct:
-		fields, err := FieldsOf(t.Fields)
-		return DataType{Name: "struct", Fields: fields}, err == nil && len(fields) > 0
-	case types.List, types.Array:
-		element, ok := dataTypeOf(t.Fields[0].Type)
-		return DataType{Name: "array", Element: &element, ContainsNull: true}, ok
-	case types.Map:
-		key, keyOK := dataTypeOf(t.Fields[0].Type)
-		value, ok := dataTypeOf(t.Fields[1].Type)
-		return DataType{Name: "map", Key: &key, Element: &value, ContainsNull: true}, keyOK && ok
-	case types.Decimal:
-		return DataType{Name: fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)}, true
+func dataTypeOf(t types.Type) DataType {
+	switch {
+	case t.Is(types.Struct):
+		return DataType{Name: "struct", Fields: fieldsOf(t.Fields)}
+	case t.Is(types.List):
+		return DataType{Name: "array", Element: new(dataTypeOf(t.Fields[0].Type)), ContainsNull: true}
+	case t.Is(types.Map):
+		return DataType{Name: "map", Key: new(dataTypeOf(t.Fields[0].Type)), Element: new(dataTypeOf(t.Fields[1].Type)), ContainsNull: true}
 	}
 	for name, kind := range primitives {
 		if kind == t.Kind {
-			return DataType{Name: name}, true
+			return DataType{Name: name}
 		}
 	}
-	if standIn, ok := standIns[t.Kind]; ok {
-		return dataTypeOf(standIn)
-	}
-	return DataType{}, false
+	return DataType{Name: fmt.Sprintf("decimal(%d,%d)", t.Precision, t.Scale)}
 }

@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"path"
 	"strings"
-	"time"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/store"
@@ -16,7 +15,7 @@ import (
 
 // bucketURL parses the location of a bucket. For a folder's it returns nil and the folder's path.
 func bucketURL(location string) (_ *url.URL, dir string, _ error) {
-	if !strings.Contains(location, "://") {
+	if !store.IsURL(location) {
 		return nil, location, nil
 	}
 	u, err := url.Parse(location)
@@ -143,7 +142,7 @@ func (l bucketLister) Stat(name string) (fs.FileInfo, error) {
 		}
 		object = store.Object{Key: name, IsDir: true}
 	}
-	return objectInfo{object}, l.fail(err)
+	return store.FileInfo{Object: object}, l.fail(err)
 }
 
 // ReadDir implements fs.ReadDirFS.
@@ -156,7 +155,7 @@ func (l bucketLister) ReadDir(name string) (entries []fs.DirEntry, _ error) {
 	l.entries += len(objects)
 	for _, object := range objects {
 		if !strings.HasSuffix("/"+object.Key, "//") && l.shows(name, object) { // a folder with no name would be its own child
-			entries = append(entries, fs.FileInfoToDirEntry(objectInfo{object}))
+			entries = append(entries, fs.FileInfoToDirEntry(store.FileInfo{Object: object}))
 		}
 	}
 	return entries, l.fail(err)
@@ -168,22 +167,6 @@ func (l bucketLister) fail(err error) error {
 		l.failed = err
 	}
 	return err
-}
-
-// objectInfo is an object as an fs.FileInfo.
-type objectInfo struct{ object store.Object }
-
-func (o objectInfo) Name() string       { return path.Base(o.object.Key) }
-func (o objectInfo) Size() int64        { return o.object.Size }
-func (o objectInfo) IsDir() bool        { return o.object.IsDir }
-func (o objectInfo) ModTime() time.Time { return time.Time{} }
-func (o objectInfo) Sys() any           { return nil }
-
-func (o objectInfo) Mode() fs.FileMode {
-	if o.IsDir() {
-		return fs.ModeDir
-	}
-	return 0
 }
 
 func needsFolder(name string) error {

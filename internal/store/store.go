@@ -213,12 +213,7 @@ func (s *Store) DeleteFolder(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
-	var group errgroup.Group
-	group.SetLimit(16)
-	for _, object := range objects {
-		group.Go(func() error { return s.Delete(ctx, object.Key) })
-	}
-	return group.Wait()
+	return s.deleteAll(ctx, objects)
 }
 
 // Sweep deletes the objects directly in the store that keep does not want, and
@@ -228,12 +223,17 @@ func (s *Store) Sweep(ctx context.Context, keep func(key string) bool) error {
 	if err != nil {
 		return err
 	}
+	for i := range objects {
+		objects[i].Key = strings.TrimPrefix(objects[i].Key, s.prefix)
+	}
+	return s.deleteAll(ctx, slices.DeleteFunc(objects, func(o Object) bool { return o.IsDir || keep(o.Key) }))
+}
+
+func (s *Store) deleteAll(ctx context.Context, objects []Object) error {
 	var group errgroup.Group
 	group.SetLimit(16)
 	for _, object := range objects {
-		if key := strings.TrimPrefix(object.Key, s.prefix); !object.IsDir && !keep(key) {
-			group.Go(func() error { return s.Delete(ctx, key) })
-		}
+		group.Go(func() error { return s.Delete(ctx, object.Key) })
 	}
 	return group.Wait()
 }

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/quote"
@@ -16,8 +15,6 @@ import (
 
 const (
 	defaultCheckpointInterval = 10
-	// DefaultRetention is how long a table keeps the files of its old versions, unless it says otherwise.
-	DefaultRetention = 7 * 24 * time.Hour
 
 	textMap    = "MAP(VARCHAR, VARCHAR)"
 	vectorType = "STRUCT(storageType VARCHAR, pathOrInlineDv VARCHAR, \"offset\" INTEGER, sizeInBytes INTEGER, cardinality BIGINT)"
@@ -39,23 +36,6 @@ func checkpointInterval(m Metadata) int64 {
 		return interval
 	}
 	return defaultCheckpointInterval
-}
-
-// tombstoneCutoff is the time, in milliseconds, up to which removed files may be
-// forgotten. A retention that is not understood forgets none.
-func tombstoneCutoff(m Metadata) int64 {
-	text, ok := m.Configuration["delta.deletedFileRetentionDuration"]
-	if !ok {
-		return time.Now().Add(-DefaultRetention).UnixMilli()
-	}
-	hours := map[string]int64{"hour": 1, "day": 24, "week": 7 * 24}
-	if words := strings.Fields(strings.TrimPrefix(strings.ToLower(text), "interval")); len(words) == 2 {
-		count, err := strconv.ParseInt(words[0], 10, 32)
-		if unit, ok := hours[strings.TrimSuffix(words[1], "s")]; ok && err == nil {
-			return time.Now().UnixMilli() - count*unit*time.Hour.Milliseconds()
-		}
-	}
-	return -1
 }
 
 // writeCheckpoint writes a classic checkpoint of a version, by way of a scratch folder.

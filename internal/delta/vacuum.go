@@ -14,7 +14,16 @@ import (
 // Vacuum deletes the data files that no version has needed for as long as retain,
 // and what failed writes left before that. It returns how many it deleted.
 func (t *Table) Vacuum(ctx context.Context, conn *duck.Conn, retain time.Duration) (int64, error) {
-	if retain < 0 {
+	if retain == DefaultRetention {
+		snapshot, err := t.Snapshot(ctx, conn, nil)
+		if err != nil {
+			return 0, err
+		}
+		var ok bool
+		if retain, ok = snapshot.Metadata.retention(); !ok {
+			return 0, fault.InvalidPlan.Errorf("The property %s of %s is not a number and a unit, such as 30 days. Add RETAIN n HOURS.", retentionKey, t.name())
+		}
+	} else if retain < 0 {
 		return 0, fault.InvalidPlan.Errorf("VACUUM cannot retain files for a negative time.")
 	}
 	cutoff := time.Now().Add(-retain)
@@ -27,7 +36,7 @@ func (t *Table) Vacuum(ctx context.Context, conn *duck.Conn, retain time.Duratio
 	for id := range drafts.Range {
 		old = slices.DeleteFunc(old, func(path string) bool { return strings.Contains(path, id.(string)) })
 	}
-	needed, err := t.neededSince(ctx, conn, cutoff)
+	needed, err := t.neededSince(ctx, conn, cutoff, retain)
 	if err != nil {
 		return 0, err
 	}
@@ -73,8 +82,9 @@ func (t *Table) mayReach(path string) bool {
 	return err == nil
 }
 
-// neededSince returns the paths of the files that the table has now, or had at some time after cutoff.
-func (t *Table) neededSince(ctx context.Context, conn *duck.Conn, cutoff time.Time) (map[string]bool, error) {
+// neededSince returns the paths of the files that the table has now, or had at
+// some time after cutoff, which was retain ago.
+func (t *Table) neededSince(ctx context.Context, conn *duck.Conn, cutoff time.Time, retain time.Duration) (map[string]bool, error) {
 	snapshot, err := t.Snapshot(ctx, conn, nil)
 	if err != nil {
 		return nil, err
@@ -86,11 +96,20 @@ func (t *Table) neededSince(ctx context.Context, conn *duck.Conn, cutoff time.Ti
 	if err != nil {
 		return nil, err
 	}
+	removes := contents.Tombstones
+	// Checkpoints forget the files that were removed before the table's own retention.
+	if own, _ := snapshot.Metadata.retention(); retain > own {
+		logged, err := t.loggedRemoves(ctx, snapshot.Version)
+		if err != nil {
+			return nil, err
+		}
+		removes = slices.Concat(removes, logged)
+	}
 	var uris []string
 	for _, add := range contents.Files {
 		uris = append(uris, add.Path)
 	}
-	for _, remove := range contents.Tombstones {
+	for _, remove := range removes {
 		if remove.DeletionTimestamp > cutoff.UnixMilli() {
 			uris = append(uris, remove.Path)
 		}
@@ -104,4 +123,22 @@ func (t *Table) neededSince(ctx context.Context, conn *duck.Conn, cutoff time.Ti
 		needed[path] = true
 	}
 	return needed, nil
+}
+
+// loggedRemoves returns the removals in the commits that the log still has, up to a version.
+func (t *Table) loggedRemoves(ctx context.Context, version int64) (removes []*Remove, _ error) {
+	for ; version >= 0; version-- {
+		actions, err := t.readCommit(ctx, version)
+		if isMissing(err) {
+			break
+		} else if err != nil {
+			return nil, err
+		}
+		for _, action := range actions {
+			if action.Remove != nil {
+				removes = append(removes, action.Remove)
+			}
+		}
+	}
+	return removes, nil
 }

@@ -129,6 +129,19 @@ func TestFullDiskUnderTheDataFolder(t *testing.T) {
 	})
 }
 
+func TestFullDiskAtTheFirstSpillDoesNotLimitTheNext(t *testing.T) {
+	disktest.Isolate(t, func() {
+		disk := disktest.New(t, 900<<20)
+		s := servertest.Start(t, func(c *server.Config) { c.Data, c.Memory = filepath.Join(disk.Dir, "data"), 256<<20 })
+		session := s.Open()
+		spilling := sql("SELECT count(*) FROM (SELECT repeat('x', 200) || i AS s FROM range(1500000) t(i) GROUP BY s)")
+		disk.Leave(4 << 20)
+		s.RequireClass(t, overLimit, session.Err(spilling))
+		disk.Clear()
+		require.Equal(t, []string{"1500000"}, session.Rows(spilling))
+	})
+}
+
 func TestFullDiskLetsSpaceBeGivenBack(t *testing.T) {
 	disktest.Isolate(t, func() {
 		disk := disktest.New(t, 128<<20)

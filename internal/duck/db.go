@@ -92,6 +92,8 @@ func (db *DB) lockDown(dirs []string) error {
 	}
 	return conn.set(
 		"GLOBAL allowed_directories = ["+strings.Join(quoted, ", ")+"]",
+		// By default it is fixed at the first spill, so a disk that was full then would limit all later ones.
+		"GLOBAL max_temp_directory_size = '1000TB'",
 		"GLOBAL enable_external_access = false",
 		"GLOBAL allowed_configs = ['TimeZone', 'parquet_metadata_cache', 'disable_parquet_prefetching', 'errors_as_json', "+
 			"'max_expression_depth', 'enable_optimizer', 'enable_progress_bar', 'enable_progress_bar_print']",

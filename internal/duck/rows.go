@@ -80,7 +80,9 @@ func (c *Conn) Exec(ctx context.Context, sql string) (int64, error) {
 	}
 	defer r.Close()
 	var changed C.uint64_t
-	err = r.call(func(failure *unsafe.Pointer) C.int { return C.duckdb_v2_arrow_result_drain(r.result, &changed, failure) })
+	err = r.call(func(failure *unsafe.Pointer) C.int {
+		return C.duckdb_v2_arrow_result_drain(r.result, &changed, failure)
+	})
 	return int64(changed), err
 }
 

@@ -232,15 +232,19 @@ func (t *Tree) Redact(text string) string {
 		parts := t.mention.FindStringSubmatch(mention)
 		before, dir, rest := parts[1], parts[2], parts[3]
 		for _, f := range t.folders() {
+			at := f.at
+			if t.separate && f != t.files {
+				at = "<a mount>" // the text can be a guess by a user who has no grant on it
+			}
 			switch {
 			case f.dir != dir || f.isPrivate(dir+rest):
 			case strings.Trim(rest, ".:") == "":
-				return before + f.at + rest
+				return before + at + rest
 			case rest[0] == '/':
 				if rest = rest[1:]; f == t.files && t.separate {
 					_, rest, _ = strings.Cut(rest, "/")
 				}
-				return before + strings.TrimSuffix(f.at, "/") + "/" + rest
+				return before + strings.TrimSuffix(at, "/") + "/" + rest
 			}
 		}
 		return before + "<server storage>"

@@ -99,3 +99,13 @@ func TestAMountInMemoryIsListedAsAFolderIs(t *testing.T) {
 		assert.Equal(t, list("/mnt/disk", pattern), list("/mnt/mem", pattern), pattern)
 	}
 }
+
+func TestErrorsNameNoMountWhereUsersAreSeparate(t *testing.T) {
+	lake, err := filepath.EvalSymlinks(t.TempDir())
+	require.NoError(t, err)
+	tree, err := files.NewTree(files.Layout{Files: t.TempDir(), Mounts: map[string]string{"lake": lake}})
+	require.NoError(t, err)
+	assert.Equal(t, "/mnt/lake/x.csv", tree.Redact(lake+"/x.csv"))
+	require.NoError(t, tree.SeparateUsers())
+	assert.Equal(t, "<a mount>/x.csv, <a mount>", tree.Redact(lake+"/x.csv, "+lake))
+}

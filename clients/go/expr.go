@@ -34,10 +34,12 @@ func Lit[T Constant](value T) Expr {
 	case []byte:
 		return typed("binary", hex.EncodeToString(value))
 	case time.Time:
-		return typed("timestamp", value.UTC().Format("2006-01-02 15:04:05.999999+00:00"))
+		return typed("timestamp", instant(value))
 	}
 	return Expr{"op": "literal", "value": value}
 }
+
+func instant(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05.999999+00:00") }
 
 // Call calls one of the functions that docs/functions.md lists.
 func Call(function string, args ...Expr) Expr {

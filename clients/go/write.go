@@ -37,7 +37,7 @@ func (f *Frame) Write(ctx context.Context, target Target) (Written, error) {
 // Execute runs a statement, once. One that gives rows returns a frame of them.
 // Any other returns no frame, and the number of rows that it changed.
 func (s *Session) Execute(ctx context.Context, statement string, params ...any) (*Frame, int64, error) {
-	return s.execute(ctx, map[string]any{"statement": statement, "params": params})
+	return s.execute(ctx, map[string]any{"statement": statement, "params": listOf(params)})
 }
 
 // ExecuteOn sends a statement in Spark's SQL to a cluster, as it is, where it runs

@@ -76,6 +76,15 @@ def test_numpy_values(spark):
     assert frame.filter(frame.a.isin(numpy.array([3]))).select(frame.b * numpy.float32(0.5)).first() == (2.0,)
 
 
+@pytest.mark.parametrize("unit", ["s", "ns"])
+def test_numpy_times_stay_times(spark, unit):
+    noon, wait = datetime(2026, 1, 2, 12), timedelta(seconds=5)
+    values = [numpy.datetime64(noon, unit), numpy.timedelta64(wait, unit), numpy.array([noon], f"M8[{unit}]")]
+    assert spark.range(1).select(*map(F.lit, values)).first() == (noon, wait, [noon])
+    assert spark.sql("SELECT ?, ?, ?", values).first() == (noon, wait, [noon])
+    assert spark.sql("SELECT ?", [numpy.datetime64(noon, "D")]).first() == (noon.date(),)
+
+
 @pytest.fixture
 def in_new_york(monkeypatch):
     with monkeypatch.context() as patch:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from stillframe._json import NULL
-from stillframe.column import Column, digits_of, instant
+from stillframe.column import Column, digits_of, in_microseconds, instant
 from stillframe.dataframe import DataFrame
 from stillframe.errors import PySparkValueError, wrong_type
 
@@ -49,7 +49,8 @@ def _param(value: Any) -> Any:
             micros = value.seconds * 1_000_000 + value.microseconds
             return {"type": "INTERVAL", "value": f"{value.days} days {micros} microseconds"}
         case _ if type(value).__module__ == "numpy":
-            return _param(value.tolist())
+            dates = value.dtype.name in ("datetime64[Y]", "datetime64[M]", "datetime64[W]", "datetime64[D]")
+            return _param((value if dates else in_microseconds(value)).tolist())
     raise wrong_type("A parameter", "a plain value or a list", value)
 
 

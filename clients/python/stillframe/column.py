@@ -255,12 +255,18 @@ def literal(value: Any) -> Column:
             return call("array", *value)
         case _ if type(value).__module__ == "numpy":
             if value.ndim or value.dtype.name not in _NUMPY_TYPES:
-                plain = value.astype("datetime64[us]") if value.dtype.kind == "M" else value
+                plain = in_microseconds(value)
                 return literal(list(plain) if value.ndim else plain.item())
             value, kind = json.dumps(value.item()), _NUMPY_TYPES[value.dtype.name]
         case _:
             raise PySparkTypeError("UNSUPPORTED_LITERAL", f"A {type(value).__name__} cannot be a literal.")
     return Column(op="literal", value=value, type=kind)
+
+
+def in_microseconds(value: Any) -> Any:
+    """A NumPy value whose times convert to Python's. In a finer unit they would become plain integers."""
+    kind = value.dtype.kind
+    return value.astype(f"{kind}8[us]", casting="same_kind") if kind in "Mm" else value
 
 
 def digits_of(value: decimal.Decimal) -> tuple[int, int]:

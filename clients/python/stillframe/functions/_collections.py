@@ -6,6 +6,8 @@ from typing import Any
 from stillframe.column import Column, ColumnOrName, call, column_of, lambda_of
 from stillframe.column import flatten as flatten_args
 
+from ._arguments import column_or_int, given, optional
+
 __all__ = [
     "array",
     "array_append",
@@ -56,10 +58,6 @@ __all__ = [
 ]
 
 
-def _number(value: ColumnOrName | int) -> Column | int:
-    return value if isinstance(value, int) else column_of(value)
-
-
 def struct(*cols: ColumnOrName | Iterable[ColumnOrName]) -> Column:
     """A struct of columns."""
     return call("struct", *map(column_of, flatten_args(cols)))
@@ -92,7 +90,7 @@ def array_size(col: ColumnOrName) -> Column:
 
 def get(col: ColumnOrName, index: ColumnOrName | int) -> Column:
     """An array's item, counted from 0, or NULL if there is none."""
-    return call("get", column_of(col), _number(index))
+    return call("get", column_of(col), column_or_int(index))
 
 
 def element_at(col: ColumnOrName, extraction: Any) -> Column:
@@ -107,7 +105,7 @@ def try_element_at(col: ColumnOrName, extraction: ColumnOrName) -> Column:
 
 def slice(x: ColumnOrName, start: ColumnOrName | int, length: ColumnOrName | int) -> Column:
     """A number of items from a start, which counts from 1 or back from -1."""
-    return call("slice", column_of(x), _number(start), _number(length))
+    return call("slice", column_of(x), column_or_int(start), column_or_int(length))
 
 
 def array_contains(col: ColumnOrName, value: Any) -> Column:
@@ -167,8 +165,7 @@ def arrays_overlap(a1: ColumnOrName, a2: ColumnOrName) -> Column:
 
 def array_join(col: ColumnOrName, delimiter: str, null_replacement: str | None = None) -> Column:
     """The items joined as text. NULLs are left out unless they have a replacement."""
-    replacement = [] if null_replacement is None else [null_replacement]
-    return call("array_join", column_of(col), delimiter, *replacement)
+    return call("array_join", column_of(col), delimiter, *given(null_replacement))
 
 
 def array_min(col: ColumnOrName) -> Column:
@@ -198,13 +195,12 @@ def flatten(col: ColumnOrName) -> Column:
 
 def sequence(start: ColumnOrName, stop: ColumnOrName, step: ColumnOrName | None = None) -> Column:
     """The integers or times from start to stop, both included."""
-    steps = [] if step is None else [column_of(step)]
-    return call("sequence", column_of(start), column_of(stop), *steps)
+    return call("sequence", column_of(start), column_of(stop), *optional(step))
 
 
 def array_repeat(col: ColumnOrName, count: ColumnOrName | int) -> Column:
     """An array that has a value a number of times."""
-    return call("array_repeat", column_of(col), _number(count))
+    return call("array_repeat", column_of(col), column_or_int(count))
 
 
 def arrays_zip(*cols: ColumnOrName) -> Column:

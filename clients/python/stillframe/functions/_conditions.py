@@ -2,6 +2,8 @@
 
 from stillframe.column import Column, ColumnOrName, call, column_of
 
+from ._arguments import given
+
 __all__ = [
     "assert_true",
     "coalesce",
@@ -100,7 +102,7 @@ def typeof(col: ColumnOrName) -> Column:
 
 def assert_true(col: ColumnOrName, errMsg: Column | str | None = None) -> Column:
     """NULL if the condition holds. Otherwise the query fails."""
-    return call("assert_true", column_of(col), *([] if errMsg is None else [errMsg]))
+    return call("assert_true", column_of(col), *given(errMsg))
 
 
 def raise_error(errMsg: Column | str) -> Column:

@@ -2,7 +2,7 @@
 
 from stillframe.column import Column, ColumnOrName, call, column_of
 
-from ._strings import _column_or_int, _optional
+from ._arguments import column_or_int, given, optional
 
 __all__ = [
     "add_months",
@@ -187,17 +187,17 @@ def datepart(field: Column, source: ColumnOrName) -> Column:
 
 def date_add(start: ColumnOrName, days: ColumnOrName | int) -> Column:
     """The date some days later."""
-    return call("date_add", column_of(start), _column_or_int(days))
+    return call("date_add", column_of(start), column_or_int(days))
 
 
 def dateadd(start: ColumnOrName, days: ColumnOrName | int) -> Column:
     """The date some days later."""
-    return call("dateadd", column_of(start), _column_or_int(days))
+    return call("dateadd", column_of(start), column_or_int(days))
 
 
 def date_sub(start: ColumnOrName, days: ColumnOrName | int) -> Column:
     """The date some days earlier."""
-    return call("date_sub", column_of(start), _column_or_int(days))
+    return call("date_sub", column_of(start), column_or_int(days))
 
 
 def datediff(end: ColumnOrName, start: ColumnOrName) -> Column:
@@ -212,7 +212,7 @@ def date_diff(end: ColumnOrName, start: ColumnOrName) -> Column:
 
 def add_months(start: ColumnOrName, months: ColumnOrName | int) -> Column:
     """The date some months later."""
-    return call("add_months", column_of(start), _column_or_int(months))
+    return call("add_months", column_of(start), column_or_int(months))
 
 
 def months_between(date1: ColumnOrName, date2: ColumnOrName, roundOff: bool = True) -> Column:
@@ -247,32 +247,32 @@ def date_format(date: ColumnOrName, format: str) -> Column:
 
 def to_date(col: ColumnOrName, format: str | None = None) -> Column:
     """The date that text spells."""
-    return call("to_date", column_of(col), *([] if format is None else [format]))
+    return call("to_date", column_of(col), *given(format))
 
 
 def try_to_date(col: ColumnOrName, format: str | None = None) -> Column:
     """The date that text spells, or NULL."""
-    return call("try_to_date", column_of(col), *([] if format is None else [format]))
+    return call("try_to_date", column_of(col), *given(format))
 
 
 def to_timestamp(col: ColumnOrName, format: str | None = None) -> Column:
     """The timestamp that text spells."""
-    return call("to_timestamp", column_of(col), *([] if format is None else [format]))
+    return call("to_timestamp", column_of(col), *given(format))
 
 
 def try_to_timestamp(col: ColumnOrName, format: ColumnOrName | None = None) -> Column:
     """The timestamp that text spells, or NULL."""
-    return call("try_to_timestamp", column_of(col), *_optional(format))
+    return call("try_to_timestamp", column_of(col), *optional(format))
 
 
 def to_timestamp_ltz(timestamp: ColumnOrName, format: ColumnOrName | None = None) -> Column:
     """The timestamp that text spells."""
-    return call("to_timestamp_ltz", column_of(timestamp), *_optional(format))
+    return call("to_timestamp_ltz", column_of(timestamp), *optional(format))
 
 
 def to_timestamp_ntz(timestamp: ColumnOrName, format: ColumnOrName | None = None) -> Column:
     """The timestamp without a time zone that text spells."""
-    return call("to_timestamp_ntz", column_of(timestamp), *_optional(format))
+    return call("to_timestamp_ntz", column_of(timestamp), *optional(format))
 
 
 def unix_timestamp(timestamp: ColumnOrName | None = None, format: str = _PATTERN) -> Column:
@@ -284,7 +284,7 @@ def unix_timestamp(timestamp: ColumnOrName | None = None, format: str = _PATTERN
 
 def to_unix_timestamp(timestamp: ColumnOrName, format: ColumnOrName | None = None) -> Column:
     """The seconds from 1970 to a time."""
-    return call("to_unix_timestamp", column_of(timestamp), *_optional(format))
+    return call("to_unix_timestamp", column_of(timestamp), *optional(format))
 
 
 def from_unixtime(timestamp: ColumnOrName, format: str = _PATTERN) -> Column:
@@ -355,7 +355,7 @@ def make_timestamp(
         column_of(hours),
         column_of(mins),
         column_of(secs),
-        *_optional(timezone),
+        *optional(timezone),
     )
 
 

@@ -2,6 +2,8 @@
 
 from stillframe.column import Column, ColumnOrName, call, column_of
 
+from ._arguments import given
+
 __all__ = [
     "abs",
     "acos",
@@ -75,10 +77,6 @@ __all__ = [
 
 def _operand(value: ColumnOrName | float) -> Column | float:
     return column_of(value) if isinstance(value, str) else value
-
-
-def _given(value: Column | int | None) -> list[Column | int]:
-    return [] if value is None else [value]
 
 
 def abs(col: ColumnOrName) -> Column:
@@ -261,9 +259,7 @@ def positive(col: ColumnOrName) -> Column:
     return call("positive", column_of(col))
 
 
-def negate(col: ColumnOrName) -> Column:
-    """The value with the other sign."""
-    return call("negative", column_of(col))
+negate = negative
 
 
 def bitwise_not(col: ColumnOrName) -> Column:
@@ -321,9 +317,7 @@ def pow(col1: ColumnOrName | float, col2: ColumnOrName | float) -> Column:
     return call("power", _operand(col1), _operand(col2))
 
 
-def power(col1: ColumnOrName | float, col2: ColumnOrName | float) -> Column:
-    """The first value to the power of the second."""
-    return call("power", _operand(col1), _operand(col2))
+power = pow
 
 
 def atan2(col1: ColumnOrName | float, col2: ColumnOrName | float) -> Column:
@@ -350,27 +344,27 @@ def log(arg1: ColumnOrName | float, arg2: ColumnOrName | None = None) -> Column:
 
 def round(col: ColumnOrName, scale: Column | int | None = None) -> Column:
     """Rounds to so many places, with halves going away from zero."""
-    return call("round", column_of(col), *_given(scale))
+    return call("round", column_of(col), *given(scale))
 
 
 def bround(col: ColumnOrName, scale: Column | int | None = None) -> Column:
     """Rounds to so many places, with halves going to the even digit."""
-    return call("bround", column_of(col), *_given(scale))
+    return call("bround", column_of(col), *given(scale))
 
 
 def ceil(col: ColumnOrName, scale: Column | int | None = None) -> Column:
     """Rounds up."""
-    return call("ceil", column_of(col), *_given(scale))
+    return call("ceil", column_of(col), *given(scale))
 
 
 def ceiling(col: ColumnOrName, scale: Column | int | None = None) -> Column:
     """Rounds up."""
-    return call("ceiling", column_of(col), *_given(scale))
+    return call("ceiling", column_of(col), *given(scale))
 
 
 def floor(col: ColumnOrName, scale: Column | int | None = None) -> Column:
     """Rounds down."""
-    return call("floor", column_of(col), *_given(scale))
+    return call("floor", column_of(col), *given(scale))
 
 
 def shiftleft(col: ColumnOrName, numBits: int) -> Column:
@@ -402,17 +396,17 @@ def width_bucket(
 
 def rand(seed: int | None = None) -> Column:
     """A uniform draw from [0, 1). A seed repeats the draws, which are not Spark's."""
-    return call("rand", *_given(seed))
+    return call("rand", *given(seed))
 
 
 def randn(seed: int | None = None) -> Column:
     """A standard normal draw. A seed repeats the draws, which are not Spark's."""
-    return call("randn", *_given(seed))
+    return call("randn", *given(seed))
 
 
 def uuid(seed: Column | int | None = None) -> Column:
     """A random UUID, as a string."""
-    return call("uuid", *_given(seed))
+    return call("uuid", *given(seed))
 
 
 def monotonically_increasing_id() -> Column:

@@ -2,6 +2,8 @@
 
 from stillframe.column import Column, ColumnOrName, call, column_of
 
+from ._arguments import column_or_int, given, optional
+
 __all__ = [
     "ascii",
     "base64",
@@ -69,14 +71,6 @@ __all__ = [
 ]
 
 
-def _optional(column: ColumnOrName | None) -> list[Column]:
-    return [] if column is None else [column_of(column)]
-
-
-def _column_or_int(value: ColumnOrName | int) -> Column | int:
-    return value if isinstance(value, int) else column_of(value)
-
-
 def upper(col: ColumnOrName) -> Column:
     """The text in upper case."""
     return call("upper", column_of(col))
@@ -129,22 +123,22 @@ def bit_length(col: ColumnOrName) -> Column:
 
 def trim(col: ColumnOrName, trim: ColumnOrName | None = None) -> Column:
     """The text without spaces, or the given characters, at either end."""
-    return call("trim", *_optional(trim), column_of(col))
+    return call("trim", *optional(trim), column_of(col))
 
 
 def ltrim(col: ColumnOrName, trim: ColumnOrName | None = None) -> Column:
     """The text without spaces, or the given characters, at its start."""
-    return call("ltrim", *_optional(trim), column_of(col))
+    return call("ltrim", *optional(trim), column_of(col))
 
 
 def rtrim(col: ColumnOrName, trim: ColumnOrName | None = None) -> Column:
     """The text without spaces, or the given characters, at its end."""
-    return call("rtrim", *_optional(trim), column_of(col))
+    return call("rtrim", *optional(trim), column_of(col))
 
 
 def btrim(str: ColumnOrName, trim: ColumnOrName | None = None) -> Column:
     """The text without spaces, or the given characters, at either end."""
-    return call("btrim", column_of(str), *_optional(trim))
+    return call("btrim", column_of(str), *optional(trim))
 
 
 def lpad(col: ColumnOrName, len: Column | int, pad: Column | str) -> Column:
@@ -159,12 +153,12 @@ def rpad(col: ColumnOrName, len: Column | int, pad: Column | str) -> Column:
 
 def substring(str: ColumnOrName, pos: ColumnOrName | int, len: ColumnOrName | int) -> Column:
     """The part that starts at a position, counted from 1 or back from -1."""
-    return call("substring", column_of(str), _column_or_int(pos), _column_or_int(len))
+    return call("substring", column_of(str), column_or_int(pos), column_or_int(len))
 
 
 def substr(str: ColumnOrName, pos: ColumnOrName, len: ColumnOrName | None = None) -> Column:
     """The part that starts at a position, counted from 1 or back from -1."""
-    return call("substr", column_of(str), column_of(pos), *_optional(len))
+    return call("substr", column_of(str), column_of(pos), *optional(len))
 
 
 def substring_index(str: ColumnOrName, delim: str, count: int) -> Column:
@@ -199,12 +193,12 @@ def reverse(col: ColumnOrName) -> Column:
 
 def repeat(col: ColumnOrName, n: ColumnOrName | int) -> Column:
     """The text n times over."""
-    return call("repeat", column_of(col), _column_or_int(n))
+    return call("repeat", column_of(col), column_or_int(n))
 
 
 def replace(src: ColumnOrName, search: ColumnOrName, replace: ColumnOrName | None = None) -> Column:
     """The text with each occurrence replaced, or removed."""
-    return call("replace", column_of(src), column_of(search), *_optional(replace))
+    return call("replace", column_of(src), column_of(search), *optional(replace))
 
 
 def translate(srcCol: ColumnOrName, matching: str, replace: str) -> Column:
@@ -216,7 +210,7 @@ def overlay(
     src: ColumnOrName, replace: ColumnOrName, pos: ColumnOrName | int, len: ColumnOrName | int = -1
 ) -> Column:
     """The text with the part at a position replaced."""
-    return call("overlay", column_of(src), column_of(replace), _column_or_int(pos), _column_or_int(len))
+    return call("overlay", column_of(src), column_of(replace), column_or_int(pos), column_or_int(len))
 
 
 def instr(str: ColumnOrName, substr: Column | str) -> Column:
@@ -231,7 +225,7 @@ def locate(substr: str, str: ColumnOrName, pos: int = 1) -> Column:
 
 def position(substr: ColumnOrName, str: ColumnOrName, start: ColumnOrName | None = None) -> Column:
     """The position of the first occurrence at or after start, or 0."""
-    return call("position", column_of(substr), column_of(str), *_optional(start))
+    return call("position", column_of(substr), column_of(str), *optional(start))
 
 
 def contains(left: ColumnOrName, right: ColumnOrName) -> Column:
@@ -251,17 +245,17 @@ def endswith(str: ColumnOrName, suffix: ColumnOrName) -> Column:
 
 def like(str: ColumnOrName, pattern: ColumnOrName, escapeChar: ColumnOrName | None = None) -> Column:
     """Whether the text fits a pattern of % and _."""
-    return call("like", column_of(str), column_of(pattern), *_optional(escapeChar))
+    return call("like", column_of(str), column_of(pattern), *optional(escapeChar))
 
 
 def ilike(str: ColumnOrName, pattern: ColumnOrName, escapeChar: ColumnOrName | None = None) -> Column:
     """Whether the text fits a pattern of % and _, in any letter case."""
-    return call("ilike", column_of(str), column_of(pattern), *_optional(escapeChar))
+    return call("ilike", column_of(str), column_of(pattern), *optional(escapeChar))
 
 
 def split(str: ColumnOrName, pattern: Column | str, limit: ColumnOrName | int = -1) -> Column:
     """The parts between the matches of a regular expression."""
-    return call("split", column_of(str), pattern, _column_or_int(limit))
+    return call("split", column_of(str), pattern, column_or_int(limit))
 
 
 def split_part(src: ColumnOrName, delimiter: ColumnOrName, partNum: ColumnOrName) -> Column:
@@ -301,7 +295,7 @@ def format_number(col: ColumnOrName, d: int) -> Column:
 
 def levenshtein(left: ColumnOrName, right: ColumnOrName, threshold: int | None = None) -> Column:
     """The edit distance, or -1 if it is above the threshold."""
-    return call("levenshtein", column_of(left), column_of(right), *([] if threshold is None else [threshold]))
+    return call("levenshtein", column_of(left), column_of(right), *given(threshold))
 
 
 def base64(col: ColumnOrName) -> Column:
@@ -386,7 +380,7 @@ def regexp_extract(str: ColumnOrName, pattern: str, idx: int) -> Column:
 
 def regexp_extract_all(str: ColumnOrName, regexp: ColumnOrName, idx: Column | int | None = None) -> Column:
     """A group of every match, by default the first group."""
-    return call("regexp_extract_all", column_of(str), column_of(regexp), *([] if idx is None else [idx]))
+    return call("regexp_extract_all", column_of(str), column_of(regexp), *given(idx))
 
 
 def regexp_replace(string: ColumnOrName, pattern: Column | str, replacement: Column | str) -> Column:

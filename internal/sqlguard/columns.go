@@ -63,7 +63,8 @@ func mentionsOf(tree Node) mentions {
 // read. The others can be left out of the table, which makes planning cheaper.
 func (q *Query) Reads(names []string) []int {
 	all, named, seen := make([]int, len(names)), []int{}, make(map[string]bool, len(names))
-	plain := !q.mentions.unnamed
+	// A table that is left with no columns gets one called _, which a query must not find.
+	plain := !q.mentions.unnamed && !q.mentions.words["_"]
 	for i, name := range names {
 		name = strings.ToLower(name)
 		// DuckDB knows such a column by another name.

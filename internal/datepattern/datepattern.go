@@ -25,35 +25,6 @@ var fields = map[string]string{
 	"VV": "%Z",
 }
 
-// Strftime returns the format that writes as the pattern does. It refuses
-// fields that strftime would spell differently, such as offsets.
-func Strftime(pattern string) (string, error) {
-	formats, err := translate(pattern, func(field string) string { return fields[field] })
-	if err != nil {
-		return "", err
-	}
-	return formats[0], nil
-}
-
-// Strptime returns the formats that together read what the pattern does: one
-// for each choice of its [optional] sections, the fullest first. As in
-// strptime, two-digit years are 1969 to 2068.
-func Strptime(pattern string) ([]string, error) {
-	return translate(pattern, func(field string) string {
-		switch {
-		case field[0] == 'S' && len(field) <= 6:
-			return "%f"
-		case field[0] == 'S' && len(field) <= 9:
-			return "%n"
-		case strings.Contains("XxZ", field[:1]):
-			return "%z"
-		case field[0] == 'z':
-			return "%Z"
-		}
-		return fields[field]
-	})
-}
-
 // Token is a piece of a pattern: a field such as yyyy, the bracket of an optional section, or else plain text.
 type Token struct {
 	Field string
@@ -106,7 +77,25 @@ func refuse(pattern, reason string) error {
 	return fault.InvalidPlan.Errorf("The date pattern %s %s. Patterns look like yyyy-MM-dd'T'HH:mm:ss.SSS.", fault.Name(pattern), reason)
 }
 
-func translate(pattern string, specifier func(field string) string) ([]string, error) {
+// readSpecifier returns what reads a field in a format of strptime, or "" if nothing does.
+func readSpecifier(field string) string {
+	switch {
+	case field[0] == 'S' && len(field) <= 6:
+		return "%f"
+	case field[0] == 'S' && len(field) <= 9:
+		return "%n"
+	case strings.Contains("XxZ", field[:1]):
+		return "%z"
+	case field[0] == 'z':
+		return "%Z"
+	}
+	return fields[field]
+}
+
+// Strptime returns the formats that together read what the pattern does: one
+// for each choice of its [optional] sections, the fullest first. As in
+// strptime, two-digit years are 1969 to 2068.
+func Strptime(pattern string) ([]string, error) {
 	tokens, err := Tokens(pattern)
 	if err != nil {
 		return nil, err
@@ -126,7 +115,7 @@ func translate(pattern string, specifier func(field string) string) ([]string, e
 				return nil, refuse(pattern, "has too many optional sections")
 			}
 		default:
-			if text = specifier(token.Field); text == "" {
+			if text = readSpecifier(token.Field); text == "" {
 				return nil, Unsupported(pattern, token.Field)
 			}
 		}

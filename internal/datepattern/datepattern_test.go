@@ -15,13 +15,13 @@ func TestStrptime(t *testing.T) {
 	assert.Equal(t, []string{"%Y-%m-%dT%H:%M.%f%z", "%Y-%m-%dT%H:%M%z", "%Y-%m-%dT%H:%M.%f", "%Y-%m-%dT%H:%M"}, formats)
 }
 
-func TestStrftime(t *testing.T) {
-	format, err := datepattern.Strftime("d MMM yy, h 'o''clock' a 5% 年")
+func TestTextAndRefusals(t *testing.T) {
+	formats, err := datepattern.Strptime("d MMM yy, h 'o''clock' a 5% 年")
 	require.NoError(t, err)
-	assert.Equal(t, "%-d %b %y, %-I o'clock %p 5%% 年", format)
+	assert.Equal(t, []string{"%-d %b %y, %-I o'clock %p 5%% 年"}, formats)
 
-	for _, pattern := range []string{"YYYY", "'open", "[HH", "HH]", "XXX", "ss.SS"} {
-		_, err := datepattern.Strftime(pattern)
+	for _, pattern := range []string{"YYYY", "'open", "[HH", "HH]"} {
+		_, err := datepattern.Strptime(pattern)
 		assert.ErrorContains(t, err, pattern)
 	}
 }

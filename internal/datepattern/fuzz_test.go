@@ -22,9 +22,9 @@ func FuzzPattern(f *testing.F) {
 			require.Regexp(t, `^([^%]|%%|%-?[A-Za-z])*$`, format, "a percent sign of the text became a field")
 		}
 		if len(pattern) < 500 {
-			format, err := datepattern.Strftime("'x" + strings.ReplaceAll(pattern, "'", "''") + "x'")
+			formats, err := datepattern.Strptime("'x" + strings.ReplaceAll(pattern, "'", "''") + "x'")
 			require.NoError(t, err)
-			require.Equal(t, "x"+strings.ReplaceAll(pattern, "%", "%%")+"x", format)
+			require.Equal(t, []string{"x" + strings.ReplaceAll(pattern, "%", "%%") + "x"}, formats)
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stillframe-dev/stillframe/internal/sqltext"
 	"github.com/stillframe-dev/stillframe/internal/types"
 )
 
@@ -33,27 +34,20 @@ func SparkString(text string) string {
 }
 
 // SparkCast casts a value in Spark's SQL.
-func SparkCast(value string, to types.Type) string { return "cast(" + value + " AS " + ddlOf(to) + ")" }
+func SparkCast(value string, to types.Type) string {
+	return "cast(" + value + " AS " + SparkDDL(to) + ")"
+}
 
 // SparkDDL spells a type in Spark's SQL.
-func SparkDDL(t types.Type) string { return ddlOf(t) }
-
-func ddlOf(t types.Type) string {
+func SparkDDL(t types.Type) string {
 	// Spark cannot compute with a time of day, and has no escape for NUL in a name.
 	if t.Is(types.Time) || slices.ContainsFunc(t.Fields, func(field types.Column) bool { return strings.ContainsRune(field.Name, 0) }) {
 		return duckMark
 	}
-	parts := make([]string, len(t.Fields))
-	for i, field := range t.Fields {
-		if parts[i] = ddlOf(field.Type); t.Is(types.Struct) {
-			parts[i] = QuoteName(field.Name) + ": " + parts[i]
-		}
+	if t = SparkType(t); containers[t.Kind] != "" {
+		return containers[t.Kind] + "<" + members(t, SparkDDL, ", ", func(name string) string { return QuoteName(name) + ": " }) + " >"
 	}
-	name, _, nested := strings.Cut(TypeName(t), "<")
-	if nested {
-		name += "<" + strings.Join(parts, ", ") + " >"
-	}
-	return name
+	return TypeName(t)
 }
 
 func sparkLiteral(value Value) string {
@@ -140,16 +134,10 @@ func sparkCall(c *Call, args []string, value Value) string {
 
 // sentToSpark lists the functions that Spark 3.5 and 4 both have in SQL, under
 // our name and with our arguments. Any other is computed here.
-var sentToSpark = func() map[string]bool {
-	names := map[string]bool{}
-	for name := range strings.FieldsSeq(`count sum avg mean min max count_if stddev stddev_samp stddev_pop variance var_samp var_pop
-		min_by max_by bool_and bool_or corr covar_pop covar_samp median
-		row_number rank dense_rank percent_rank cume_dist ntile
-		isnull isnotnull isnan coalesce nvl ifnull nvl2 nullif if greatest least negative abs round bround ceil floor sqrt power pow exp ln log10 pmod
-		upper lower length substring substr concat concat_ws like ilike rlike contains startswith endswith replace lpad rpad split regexp_extract regexp_replace
-		year quarter month dayofmonth day dayofweek dayofyear hour minute second date_add date_sub datediff add_months last_day trunc date_trunc date_format to_date
-		size array array_contains element_at`) {
-		names[name] = true
-	}
-	return names
-}()
+var sentToSpark = sqltext.Words(`count sum avg mean min max count_if stddev stddev_samp stddev_pop variance var_samp var_pop
+	min_by max_by bool_and bool_or corr covar_pop covar_samp median
+	row_number rank dense_rank percent_rank cume_dist ntile
+	isnull isnotnull isnan coalesce nvl ifnull nvl2 nullif if greatest least negative abs round bround ceil floor sqrt power pow exp ln log10 pmod
+	upper lower length substring substr concat concat_ws like ilike rlike contains startswith endswith replace lpad rpad split regexp_extract regexp_replace
+	year quarter month dayofmonth day dayofweek dayofyear hour minute second date_add date_sub datediff add_months last_day trunc date_trunc date_format to_date
+	size array array_contains element_at`)

@@ -98,32 +98,31 @@ func TypeName(t types.Type) string {
 		return t.String()
 	case types.Interval:
 		return "INTERVAL " + strings.ToUpper(t.Span)
-	case types.List:
-		return "ARRAY<" + TypeName(t.Fields[0].Type) + ">"
-	case types.Map:
-		return "MAP<" + TypeName(t.Fields[0].Type) + ", " + TypeName(t.Fields[1].Type) + ">"
-	case types.Struct:
-		fields := make([]string, len(t.Fields))
-		for i, field := range t.Fields {
-			fields[i] = field.Name + ": " + TypeName(field.Type)
-		}
-		return "STRUCT<" + strings.Join(fields, ", ") + ">"
+	case types.List, types.Map, types.Struct:
+		return containers[t.Kind] + "<" + members(t, TypeName, ", ", func(name string) string { return name + ": " }) + ">"
 	}
 	return spellings[t.Kind][0]
 }
 
-// SimpleName spells a type as Spark's DESCRIBE and dtypes do.
+// SimpleName spells a type as Spark's DESCRIBE, dtypes and typeof do.
 func SimpleName(t types.Type) string {
 	if t = SparkType(t); len(t.Fields) == 0 {
 		return strings.ToLower(TypeName(t))
 	}
+	return strings.ToLower(containers[t.Kind]) + "<" + members(t, SimpleName, ",", func(name string) string { return name + ":" }) + ">"
+}
+
+var containers = map[types.Kind]string{types.List: "ARRAY", types.Map: "MAP", types.Struct: "STRUCT"}
+
+// members spells the types inside a nested one. A struct's fields each get a label first.
+func members(t types.Type, spell func(types.Type) string, separator string, label func(name string) string) string {
 	parts := make([]string, len(t.Fields))
 	for i, field := range t.Fields {
-		if parts[i] = SimpleName(field.Type); t.Is(types.Struct) {
-			parts[i] = field.Name + ":" + parts[i]
+		if parts[i] = spell(field.Type); t.Is(types.Struct) {
+			parts[i] = label(field.Name) + parts[i]
 		}
 	}
-	return map[types.Kind]string{types.List: "array", types.Map: "map", types.Struct: "struct"}[t.Kind] + "<" + strings.Join(parts, ",") + ">"
+	return strings.Join(parts, separator)
 }
 
 // TypeJSON returns a type as Spark's DataType.json describes it, ready to be encoded.

@@ -40,7 +40,7 @@ func init() {
 			return expr.Make(expr.Void, userError("$1"), c.Arg(0, expr.String)).
 				Named("raise_error(USER_RAISED_EXCEPTION, map(errorMessage, " + c.Args[0].String() + "))")
 		}},
-		"typeof": {Min: 1, Max: 1, Bind: func(c *expr.Call) expr.Value { return expr.Text(catalogName(c.Args[0].Type)).Named("") }},
+		"typeof": {Min: 1, Max: 1, Bind: func(c *expr.Call) expr.Value { return expr.Text(expr.SimpleName(c.Args[0].Type)).Named("") }},
 	})
 }
 
@@ -102,19 +102,4 @@ func nullIfEqual(c *expr.Call, other expr.Value) expr.Value {
 		return expr.Make(value.Type, "CASE WHEN $1 = $2 THEN NULL ELSE $1 END", pair...)
 	}
 	return expr.Make(value.Type, "CASE WHEN $1 = $2 THEN NULL ELSE $3 END", pair[0], pair[1], value)
-}
-
-// catalogName spells a type as typeof does.
-func catalogName(t types.Type) string {
-	parts := make([]string, len(t.Fields))
-	for i, field := range t.Fields {
-		if parts[i] = catalogName(field.Type); t.Is(types.Struct) {
-			parts[i] = field.Name + ":" + parts[i]
-		}
-	}
-	name, _, nested := strings.Cut(strings.ToLower(expr.TypeName(t)), "<")
-	if nested {
-		return name + "<" + strings.Join(parts, ",") + ">"
-	}
-	return name
 }

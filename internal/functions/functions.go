@@ -1,5 +1,3 @@
-// Package functions holds Spark's functions and operators, one file for each
-// family. Each gives Spark's value, type and default name, or refuses the call.
 package functions
 
 import (

@@ -1,5 +1,3 @@
-// Package messages encodes record batches as Arrow IPC messages of a size that
-// suits every Flight client. It merges small batches and splits large ones.
 package messages
 
 import (

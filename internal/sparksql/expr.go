@@ -14,6 +14,7 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/functions"
 	"github.com/stillframe-dev/stillframe/internal/sqlguard"
+	"github.com/stillframe-dev/stillframe/internal/sqltext"
 )
 
 // ParseExpr returns the tree of an expression in Spark's SQL. It can end in an
@@ -184,7 +185,7 @@ func (c *converter) constant(n node) *expr.Expr {
 	return typedLiteral("decimal", value)
 }
 
-var bareCalls = set(`current_date current_timestamp current_user`)
+var bareCalls = sqltext.Words(`current_date current_timestamp current_user`)
 
 func column(parts []string) *expr.Expr {
 	if len(parts) == 1 && bareCalls[strings.ToLower(parts[0])] {
@@ -273,7 +274,7 @@ func (c *converter) call(n node) *expr.Expr {
 }
 
 // skipsNulls are aggregates to which a row whose first argument is NULL is no row.
-var skipsNulls = set(`count count_if sum avg mean min max median stddev stddev_pop stddev_samp variance var_pop var_samp
+var skipsNulls = sqltext.Words(`count count_if sum avg mean min max median stddev stddev_pop stddev_samp variance var_pop var_samp
 	collect_list collect_set array_agg bool_and bool_or approx_count_distinct percentile percentile_approx`)
 
 func (c *converter) window(n node) *expr.Expr {

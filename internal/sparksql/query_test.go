@@ -10,6 +10,7 @@ import (
 
 	"github.com/stillframe-dev/stillframe/internal/duck"
 	"github.com/stillframe-dev/stillframe/internal/functions"
+	"github.com/stillframe-dev/stillframe/internal/sqltext"
 )
 
 func connect(t *testing.T) *duck.Conn {
@@ -44,7 +45,7 @@ func TestEverySharedFunctionHasBeenReviewed(t *testing.T) {
 	read := func(name string) map[string]bool {
 		words, err := os.ReadFile("testdata/" + name)
 		require.NoError(t, err)
-		return set(string(words))
+		return sqltext.Words(string(words))
 	}
 	agree := read("agree.txt")
 	for name := range read("shared.txt") {

@@ -3,11 +3,11 @@ package sparksql
 import (
 	"cmp"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/quote"
+	"github.com/stillframe-dev/stillframe/internal/sqltext"
 )
 
 // shield begins the names of functions and types that DuckDB's parser must
@@ -21,28 +21,20 @@ const (
 	ignoresNulls = "ignore_nulls"
 )
 
-func set(words string) map[string]bool {
-	members := map[string]bool{}
-	for w := range strings.FieldsSeq(words) {
-		members[w] = true
-	}
-	return members
-}
-
 var (
 	// shielded are the functions whose calls DuckDB's parser would change or refuse.
-	shielded = set(`ifnull first last array struct map exists trim ltrim rtrim position substring overlay date_part
+	shielded = sqltext.Words(`ifnull first last array struct map exists trim ltrim rtrim position substring overlay date_part
 		isnull isnotnull current_date current_timestamp current_user localtimestamp`)
-	castCalls = set(`boolean tinyint smallint int bigint float double decimal string binary date timestamp`)
+	castCalls = sqltext.Words(`boolean tinyint smallint int bigint float double decimal string binary date timestamp`)
 	// keywords are those that an operand can follow.
-	keywords = set(`select distinct all where having on by and or not when then else case between like ilike rlike regexp
+	keywords = sqltext.Words(`select distinct all where having on by and or not when then else case between like ilike rlike regexp
 		in is from limit offset div as`)
 	// reserved are words that Spark takes as names, and DuckDB does not.
-	reserved = set(`analyse analyze anti array asc asof at binary check collation column constraint default desc describe do end
+	reserved = sqltext.Words(`analyse analyze anti array asc asof at binary check collation column constraint default desc describe do end
 		foreign full group into lambda left limit natural offset only order pivot primary references returning right semi show
 		similar summarize table to unique unpivot verbose window`)
 	suffixTypes  = map[string]string{"l": "bigint", "s": "smallint", "y": "tinyint", "d": "double", "f": "float", "bd": "decimal"}
-	literalTypes = set(`date timestamp timestamp_ntz timestamp_ltz`)
+	literalTypes = sqltext.Words(`date timestamp timestamp_ntz timestamp_ltz`)
 	plainField   = regexp.MustCompile(`^\w+$`)
 )
 
@@ -115,7 +107,7 @@ func (r *respeller) one(ts tokens, i int) int {
 	return i + 1
 }
 
-var afterTable = set(`where group having order limit offset union intersect except minus window qualify
+var afterTable = sqltext.Words(`where group having order limit offset union intersect except minus window qualify
 	join inner left right full cross semi anti natural on using pivot unpivot lateral tablesample`)
 
 // versionAsOf writes the time travel whose number is at i. DuckDB wants the table's alias before it.
@@ -305,40 +297,6 @@ func (r *respeller) fields(args tokens) {
 	}
 }
 
-// typeEnd returns the position after the type that begins at i.
-func typeEnd(ts tokens, i int) int {
-	depth := 0
-	for end := i + 1; end <= len(ts); end++ {
-		switch {
-		case ts.is(end, "<") && ts.is(end-1, "array", "map", "struct"):
-			depth++
-		case depth > 0 && ts.is(end, ">", ">>>"):
-			depth -= len(ts[end].text)
-		case depth <= 0 && !ts.is(end, "(", "["):
-			return end
-		}
-	}
-	return len(ts)
-}
-
-func typeName(ts tokens) string { return quote.Ident(shield + strings.TrimSpace(typeText(ts))) }
-
-func typeText(ts tokens) string {
-	var out strings.Builder
-	for _, t := range ts {
-		out.WriteString(t.gap)
-		switch {
-		case t.kind == quotedName && !plainField.MatchString(t.text):
-			out.WriteString("`" + strings.ReplaceAll(t.text, "`", "``") + "`")
-		case t.kind == symbol:
-			out.WriteString(t.text + typeText(t.inside) + closerOf[t.text])
-		default:
-			out.WriteString(t.text)
-		}
-	}
-	return out.String()
-}
-
 // lateralView writes "[OUTER] explode(x) [table] AS column", which begins at i, as a join.
 func (r *respeller) lateralView(ts tokens, i int) int {
 	join, on := " CROSS JOIN", ""
@@ -357,26 +315,4 @@ func (r *respeller) lateralView(ts tokens, i int) int {
 	r.all(ts[i+1].inside)
 	r.write(") AS ", quote.Ident(ts[end+1].text), ")", table, on)
 	return end + 2
-}
-
-// checkPrecedence refuses the mixtures of operators that the two parsers group
-// differently. DuckDB gives the ones listed here one level, below + and -.
-func (r *respeller) checkPrecedence(ts tokens) {
-	earlier := ""
-	for i, t := range ts {
-		operator := t.text
-		if ts.is(i, "<", ">") && ts.is(i+1, t.text) && ts[i+1].gap == "" || ts.is(i, "<", ">") && ts.is(i-1, t.text) && t.gap == "" {
-			operator = "<<"
-		}
-		// Spark's levels, the tightest first. Going down them, both parsers agree.
-		levels := []string{"", "||", "<<", "&", "^", "|"}
-		switch level := slices.Index(levels, operator); {
-		case t.kind == symbol && level > 0 && level >= slices.Index(levels, earlier):
-			earlier = operator
-		case t.kind == symbol && level > 0, earlier == "||" && ts.is(i, "+", "-") && ts.endsOperand(i-1):
-			r.fail(unsupported("Mixing "+earlier+" with "+operator+" without brackets", "Add brackets."))
-		case ts.is(i, ",", "=", "==", "!=", "<>", "<", ">", "<=", ">=", "<=>"), t.kind == word && !ts.endsOperand(i) && !ts.is(i, "div"):
-			earlier = ""
-		}
-	}
 }

@@ -1,12 +1,16 @@
 package sparksql
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/stillframe-dev/stillframe/internal/sqltext"
+)
 
 // Every function that both Spark and DuckDB have is in one of this file's tables,
 // in special, or among those that agree, in testdata/agree.txt.
 
 // refused are the functions that mean something else in DuckDB.
-var refused = set(`apply approx_top_k array_intersect assert_true bit_count current_catalog current_database current_schema current_user
+var refused = sqltext.Words(`apply approx_top_k array_intersect assert_true bit_count current_catalog current_database current_schema current_user
 	decode encode from_json hash hex bin json_array_length make_time map_concat skewness session_user st_asbinary st_geomfromwkb
 	printf to_binary to_json typeof user version`)
 
@@ -104,7 +108,7 @@ var borrowed = bySignature(map[string]string{
 func bySignature(groups map[string]string) map[string]string {
 	signatures := map[string]string{}
 	for signature, names := range groups {
-		for name := range set(names) {
+		for name := range sqltext.Words(names) {
 			signatures[name] = signature
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/stillframe-dev/stillframe/internal/expr"
 	"github.com/stillframe-dev/stillframe/internal/fault"
 	"github.com/stillframe-dev/stillframe/internal/quote"
+	"github.com/stillframe-dev/stillframe/internal/sqltext"
 	"github.com/stillframe-dev/stillframe/internal/types"
 )
 
@@ -215,7 +216,7 @@ func (r *rewriter) extract(_ node, c call) node {
 	}
 	_, field := constantOf(c.args[0])
 	for spellings, template := range dateParts {
-		if set(spellings)[strings.ToLower(field)] {
+		if sqltext.Words(spellings)[strings.ToLower(field)] {
 			return r.fill(template, c.args[1])
 		}
 	}

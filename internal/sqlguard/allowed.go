@@ -1,28 +1,24 @@
 package sqlguard
 
-import "strings"
+import (
+	"strings"
 
-func set(words string) map[string]bool {
-	members := map[string]bool{}
-	for word := range strings.FieldsSeq(words) {
-		members[word] = true
-	}
-	return members
-}
+	"github.com/stillframe-dev/stillframe/internal/sqltext"
+)
 
 var (
-	queryNodes = set(`SELECT_NODE SET_OPERATION_NODE RECURSIVE_CTE_NODE`)
+	queryNodes = sqltext.Words(`SELECT_NODE SET_OPERATION_NODE RECURSIVE_CTE_NODE`)
 
 	// plainNodes need no care beyond a walk of their children.
-	plainNodes = set(`JOIN SUBQUERY EXPRESSION_LIST EMPTY PIVOT
+	plainNodes = sqltext.Words(`JOIN SUBQUERY EXPRESSION_LIST EMPTY PIVOT
 		ORDER_MODIFIER LIMIT_MODIFIER LIMIT_PERCENT_MODIFIER DISTINCT_MODIFIER
 		ORDER_DEFAULT ASCENDING DESCENDING`)
 
-	expressionClasses = set(`BETWEEN CASE CAST COLLATE COLUMN_REF COMPARISON CONJUNCTION CONSTANT FUNCTION
+	expressionClasses = sqltext.Words(`BETWEEN CASE CAST COLLATE COLUMN_REF COMPARISON CONJUNCTION CONSTANT FUNCTION
 		LAMBDA OPERATOR PARAMETER POSITIONAL_REFERENCE STAR SUBQUERY TYPE WINDOW`)
 
 	// pureTableFunctions compute their rows from their arguments alone.
-	pureTableFunctions = set(`range generate_series unnest repeat repeat_row json_each json_tree pg_timezone_names`)
+	pureTableFunctions = sqltext.Words(`range generate_series unnest repeat repeat_row json_each json_tree pg_timezone_names`)
 
 	// fileReaders become reads, and so follow the same path rules.
 	fileReaders = map[string]string{
@@ -34,7 +30,7 @@ var (
 	// refusedFunctions see or change something outside the query, or trust raw
 	// internal state. Every other function is listed in testdata/functions.txt,
 	// and a test fails when DuckDB gains one that nobody has looked at.
-	refusedFunctions = set(`current_query current_query_id current_connection_id current_transaction_id txid_current
+	refusedFunctions = sqltext.Words(`current_query current_query_id current_connection_id current_transaction_id txid_current
 		current_setting getvariable in_search_path get_block_size format_type pg_get_viewdef pg_get_constraintdef
 		json_serialize_plan json_serialize_sql json_deserialize_sql duckdb_format_sql parse_duckdb_log_message
 		write_log sleep_ms pg_sleep setseed nextval currval setval
@@ -53,7 +49,7 @@ func asksTimeZone(call Node) bool {
 }
 
 // volatileNames draw at random or read the clock. Some need no brackets.
-var volatileNames = set(`random uuid uuidv4 uuidv7 gen_random_uuid reservoir_quantile now today ago
+var volatileNames = sqltext.Words(`random uuid uuidv4 uuidv7 gen_random_uuid reservoir_quantile now today ago
 	current_date current_time current_timestamp localtime localtimestamp current_localtime current_localtimestamp
 	get_current_time get_current_timestamp transaction_timestamp pg_conf_load_time pg_postmaster_start_time pg_timezone_names`)
 

@@ -28,7 +28,7 @@ func connect(t testing.TB) *duck.Conn {
 func TestEveryFunctionHasBeenReviewed(t *testing.T) {
 	reviewed, err := os.ReadFile("testdata/functions.txt")
 	require.NoError(t, err)
-	allowed := set(string(reviewed))
+	allowed := sqltext.Words(string(reviewed))
 	functions, err := connect(t).Strings(t.Context(), `SELECT DISTINCT lower(function_name), macro_definition FROM duckdb_functions()
 		WHERE function_type NOT IN ('table', 'table_macro', 'pragma') AND NOT regexp_matches(function_name, '^(icu_)?collate_|^IS ')`)
 	require.NoError(t, err)

@@ -18,6 +18,9 @@ var (
 const supported = "The statements are queries, CREATE and DROP of schemas, tables and temporary views, INSERT, DELETE, " +
 	"ALTER TABLE, CACHE TABLE, UNCACHE TABLE, CLEAR CACHE, USE, SHOW, DESCRIBE and VACUUM."
 
+// StartsLikeQuery reports whether SQL of any dialect begins as a query does.
+func StartsLikeQuery(sql string) bool { return (&scanner{rest: sql}).at(queryStarts...) }
+
 // Parse reads one statement.
 func Parse(sql string) (Statement, error) {
 	s := &scanner{rest: sql}

@@ -30,7 +30,7 @@ type binder struct {
 // binding runs act with a binder.
 func (s *Session) binding(ctx context.Context, act func(binder) error) error {
 	call := ctx
-	conn, err := s.conn(false)
+	conn, err := s.conn()
 	if err != nil {
 		return err
 	}

@@ -121,12 +121,13 @@ func (r *run) substitute(ctx context.Context, node *lineage.Node, seen map[*line
 	if err != nil {
 		return err
 	}
-	part := func() *run { return &run{session: r.session, reading: node.Reading(), tables: r.tables} }
 	snapshot, fresh, err := r.session.engine.copies.obtain(ctx, h.Copy, node.Frame.ID, version, func() (*lineage.Snapshot, error) {
 		if err := below(); err != nil {
 			return nil, err
 		}
-		return part().store(ctx, "", noProgress)
+		part := r.part(node)
+		defer part.closeFiles()
+		return part.store(ctx, "", noProgress)
 	})
 	if err != nil {
 		return err
@@ -134,14 +135,22 @@ func (r *run) substitute(ctx context.Context, node *lineage.Node, seen map[*line
 	r.pinned = append(r.pinned, snapshot)
 	node.Snapshot = snapshot // its Inputs stay, for the version of a plan above it
 	if fresh && strings.Contains(h.Level, "MEMORY") {
-		return part().load(ctx)
+		part := r.part(node)
+		defer part.closeFiles()
+		return part.load(ctx)
 	}
 	return nil
 }
 
+// part returns a run of one node, which borrows r's pins and tables. So the caller
+// does not end it, but only closes its files.
+func (r *run) part(node *lineage.Node) *run {
+	return &run{session: r.session, reading: node.Reading(), tables: r.tables}
+}
+
 // version names the state of all the sources under a node.
 func (r *run) version(ctx context.Context, root *lineage.Node) (string, error) {
-	conn, err := r.session.conn(false)
+	conn, err := r.session.conn()
 	if err != nil {
 		return "", err
 	}

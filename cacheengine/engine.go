@@ -25,7 +25,7 @@ import (
 	"github.com/stillframe-dev/stillframe/lineage"
 )
 
-// Config configures an engine. Every field must be set.
+// Config configures an engine. It has no defaults, but those that its fields name.
 type Config struct {
 	// Data holds all that the engine stores. Files is what clients see as "/".
 	Data, Files string
@@ -223,7 +223,7 @@ func (e *Engine) graphConfig() lineage.Config {
 	return lineage.Config{Store: e.store, MaxFrames: e.config.MaxFrames, Retain: e.snapshots.pin, Free: e.snapshots.release}
 }
 
-// tend does the engine's chores until it closes.
+// tend ends the sessions that are due, until the engine closes.
 func (e *Engine) tend() {
 	expiry := time.Tick(250 * time.Millisecond)
 	for {

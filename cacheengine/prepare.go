@@ -125,7 +125,7 @@ func (s *Session) Bound(ctx context.Context, batches array.RecordReader) (sets [
 		return nil, err
 	}
 	defer spooled.Release()
-	conn, err := s.conn(false)
+	conn, err := s.conn()
 	if err != nil {
 		return nil, err
 	}

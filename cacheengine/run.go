@@ -76,11 +76,15 @@ func (s *Session) pin(reading lineage.Reading) (*run, error) {
 func (r *run) end() {
 	_ = r.closeFeeds() // query has reported what failed
 	r.tables.close()
-	for _, release := range r.opened {
-		release()
-	}
+	r.closeFiles()
 	for _, snapshot := range r.pinned {
 		r.session.engine.snapshots.release(snapshot)
+	}
+}
+
+func (r *run) closeFiles() {
+	for _, release := range r.opened {
+		release()
 	}
 }
 

@@ -212,7 +212,7 @@ func (s *Session) Options() Options {
 	return s.options
 }
 
-// conn takes a connection in the session's time zone. See duck.Settings for immutable.
-func (s *Session) conn(immutable bool) (*duck.Conn, error) {
-	return s.engine.db.Conn(duck.Settings{TimeZone: s.Options().TimeZone, Immutable: immutable})
+// conn takes a connection in the session's time zone.
+func (s *Session) conn() (*duck.Conn, error) {
+	return s.engine.db.Conn(duck.Settings{TimeZone: s.Options().TimeZone})
 }

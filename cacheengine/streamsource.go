@@ -115,7 +115,7 @@ func (r *run) scanBatch(ctx context.Context, conn *duck.Conn, frame *lineage.Fra
 // look runs act with a view of the tables as they are now. It reads only their
 // logs, and is none of the user's queries: those must not make a stream fail.
 func (st *stream) look(act func(*openTables, *duck.Conn) error) error {
-	conn, err := st.session.conn(false)
+	conn, err := st.session.conn()
 	if err != nil {
 		return err
 	}

@@ -188,7 +188,7 @@ func (s *Session) changeTable(ctx context.Context, name []string, change func(co
 	if err := s.mayChange(table, false); err != nil {
 		return err
 	}
-	conn, err := s.conn(false)
+	conn, err := s.conn()
 	if err != nil {
 		return err
 	}

@@ -123,7 +123,7 @@ func convertBatch(batch arrow.RecordBatch, schema *arrow.Schema) arrow.RecordBat
 }
 
 func (s *Session) storeBatches(ctx context.Context, batches array.RecordReader, named *arrow.Schema) (columns []types.Column, snapshot *lineage.Snapshot, err error) {
-	conn, err := s.conn(false)
+	conn, err := s.conn()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/stretchr/testify/require"
@@ -102,6 +103,22 @@ func TestKeyLeavesNoMarkerInABucket(t *testing.T) {
 
 func TestEncryptedSnapshotsLiveAndDieAsOthersDo(t *testing.T) {
 	testSnapshotLife(t, t.TempDir(), encrypted(t))
+}
+
+func TestAClassicCopyLeavesNoDecryptedFile(t *testing.T) {
+	s := servertest.Start(t, encrypted(t))
+	decrypted := func() []string {
+		paths, _ := filepath.Glob(filepath.Join(s.Config.MemoryDir, "*", "copies", "*", "*.parquet"))
+		return paths
+	}
+	session := s.OpenWith(stillframe.Options{CacheMode: "classic"})
+	uploaded, err := session.Upload(t.Context(), batches(t, column(t, arrow.BinaryTypes.String, `["a"]`)))
+	require.NoError(t, err)
+	require.Equal(t, []string{"A"}, session.Rows(session.MustCache(over(uploaded.Plan(), "SELECT upper(v) FROM t")).Plan()))
+	require.Len(t, decrypted(), 2)
+
+	require.NoError(t, session.End(t.Context()))
+	require.Eventually(t, func() bool { return len(decrypted()) == 0 }, 20*time.Second, 5*time.Millisecond)
 }
 
 func TestWrongKeyLosesNothingAndKeyRotates(t *testing.T) {

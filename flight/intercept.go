@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"path"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -59,6 +60,24 @@ func (s *service) intercept(server any, stream grpc.ServerStream, info *grpc.Str
 		v.login = &login
 	}
 	return handle(server, v)
+}
+
+// allStreams describes a service's unary methods as streams, which are the same on the wire.
+// gRPC reads a unary request before it runs an interceptor, and so would take
+// maxMessageBytes from a stranger.
+func allStreams(service grpc.ServiceDesc) *grpc.ServiceDesc {
+	changed := service
+	changed.Methods, changed.Streams = nil, slices.Clone(service.Streams)
+	for _, method := range service.Methods {
+		changed.Streams = append(changed.Streams, grpc.StreamDesc{StreamName: method.MethodName, ServerStreams: true, Handler: func(server any, stream grpc.ServerStream) error {
+			reply, err := method.Handler(server, stream.Context(), stream.RecvMsg, nil)
+			if err != nil {
+				return err
+			}
+			return stream.SendMsg(reply)
+		}})
+	}
+	return &changed
 }
 
 type callMetrics struct {

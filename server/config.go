@@ -4,7 +4,6 @@ import (
 	"errors"
 	"log/slog"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -95,20 +94,3 @@ func (c Config) TierMemory() int64 { return int64(c.Memory) * 3 / 8 }
 
 // Size is a number of bytes, written as in 512MiB or 4GB.
 type Size = policy.Size
-
-// sections are the keys of the configuration file that are not flags, and not the policy's.
-var sections = []string{"mounts", "clusters"}
-
-// IsSection reports whether a key of the configuration file holds more than a flag's value.
-func IsSection(key string) bool {
-	return slices.Contains(sections, key) || slices.Contains(policy.Keys, key)
-}
-
-// otherKeys returns the keys of the configuration file that are not the policy's.
-func otherKeys() []string {
-	keys := slices.Clone(sections)
-	for _, flag := range kong.Must(&Config{}).Model.Flags {
-		keys = append(keys, flag.Name)
-	}
-	return keys
-}

@@ -6,11 +6,31 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
+	"github.com/alecthomas/kong"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/stillframe-dev/stillframe/internal/policy"
 	"github.com/stillframe-dev/stillframe/internal/spark"
 )
+
+// sections are the keys of the configuration file that are not flags, and not the policy's.
+var sections = []string{"mounts", "clusters"}
+
+// IsSection reports whether a key of the configuration file holds more than a flag's value.
+func IsSection(key string) bool {
+	return slices.Contains(sections, key) || slices.Contains(policy.Keys, key)
+}
+
+// otherKeys returns the keys of the configuration file that are not the policy's.
+func otherKeys() []string {
+	keys := slices.Clone(sections)
+	for _, flag := range kong.Must(&Config{}).Model.Flags {
+		keys = append(keys, flag.Name)
+	}
+	return keys
+}
 
 // startSections are the sections of the configuration file that are read once, at the start.
 type startSections struct {

@@ -101,8 +101,20 @@ func (s *Session) setTemporary(ctx context.Context, name, op string, rows *linea
 		if oldFrame == nil {
 			return nil
 		}
-		return s.graph.Destroy(oldFrame)
+		kept, _ := s.holdOf(frame)
+		return s.unpersistTable(oldFrame, kept)
 	})
+}
+
+// unpersistTable frees all that a temporary table's frame has: its snapshot, and in
+// classic mode the hold on its plan, unless that has the key kept. The caller holds the lock.
+func (s *Session) unpersistTable(frame *lineage.Frame, kept string) error {
+	if key, held := s.holdOf(frame); held && key != kept {
+		if err := s.dropHold(key); err != nil {
+			return err
+		}
+	}
+	return s.graph.Destroy(frame)
 }
 
 // dropTemporary unpersists a temporary table, and removes its name.
@@ -113,7 +125,7 @@ func (s *Session) dropTemporary(ctx context.Context, name string) error {
 			return tableNotFound(name)
 		}
 		if view.Table {
-			if _, err := s.Unpersist(view.Frame); err != nil {
+			if err := s.withFrame(view.Frame, func(frame *lineage.Frame) error { return s.unpersistTable(frame, "") }); err != nil {
 				return err
 			}
 		}

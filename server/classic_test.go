@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	sf "github.com/stillframe-dev/stillframe/clients/go"
+	stillframe "github.com/stillframe-dev/stillframe/clients/go"
 	"github.com/stillframe-dev/stillframe/internal/servertest"
 )
 
@@ -111,4 +112,22 @@ func TestClassicColumnsWorkThroughAncestors(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []string{joined.ID}, explanation.Snapshots)
 	s.RequireClass(t, "INVALID_PLAN", session.Do(t.Context(), "setOptions", body{"options": body{"cacheMode": "snapshot"}}, nil))
+}
+
+func TestClassicTablesTakeTheirCopiesWithThem(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	session := s.OpenWith(stillframe.Options{CacheMode: "classic"})
+	for _, n := range []string{"1", "2", "2"} {
+		session.MustExecute("CACHE TABLE latest AS SELECT " + n + " AS n")
+		require.Equal(t, []string{n}, session.Rows(sql("FROM latest")))
+		s.AwaitSnapshots(1)
+	}
+	session.MustExecute("DROP TABLE latest")
+	s.AwaitSnapshots(0)
+
+	session.MustExecute("CREATE TEMP TABLE frozen AS SELECT 3 AS n")
+	session.MustExecute("CACHE TABLE frozen")
+	session.MustExecute("DROP TABLE frozen")
+	s.AwaitSnapshots(0)
 }

@@ -88,6 +88,25 @@ func TestAStopEndsAReadThatOutlastsIt(t *testing.T) {
 	require.Equal(t, codes.Unavailable, status.Code(err), "%v", err)
 }
 
+func TestAStopEndsACacheThatOutlastsItAndKeepsTheFrame(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	session := s.Open()
+	frame := session.MustDefine(endless)
+	cached := background(func() error { return session.Do(t.Context(), "cache", map[string]any{"frame": frame.ID}, nil) })
+	s.AwaitSnapshots(1)
+	grace, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	require.NoError(t, s.Running.Shutdown(grace))
+	require.Equal(t, codes.Unavailable, status.Code(cached()))
+	require.Empty(t, s.Snapshots())
+
+	s.Restart()
+	var got struct{ StorageLevel string }
+	require.NoError(t, session.Do(t.Context(), "storageLevel", map[string]any{"frame": frame.ID}, &got))
+	require.Equal(t, "NONE", got.StorageLevel)
+}
+
 func TestHealthIsAnsweredWithoutReadingAMessage(t *testing.T) {
 	t.Parallel()
 	conn := plainConn(t, servertest.StartTeam(t, "").Server)

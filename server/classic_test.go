@@ -9,7 +9,6 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	sf "github.com/stillframe-dev/stillframe/clients/go"
-	stillframe "github.com/stillframe-dev/stillframe/clients/go"
 	"github.com/stillframe-dev/stillframe/internal/servertest"
 )
 
@@ -117,7 +116,7 @@ func TestClassicColumnsWorkThroughAncestors(t *testing.T) {
 func TestClassicTablesTakeTheirCopiesWithThem(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
-	session := s.OpenWith(stillframe.Options{CacheMode: "classic"})
+	session := s.OpenWith(sf.Options{CacheMode: "classic"})
 	for _, n := range []string{"1", "2", "2"} {
 		session.MustExecute("CACHE TABLE latest AS SELECT " + n + " AS n")
 		require.Equal(t, []string{n}, session.Rows(sql("FROM latest")))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net"
 	"runtime"
@@ -125,10 +126,11 @@ func (c *client) try(call func(context.Context) error, allowed ...string) (class
 		c.calm = [2]int64{c.calm[1], upsets}
 		return class, true
 	}
-	switch code := status.Code(err); {
-	case ctx.Err() != nil && (code == codes.Canceled || errors.Is(err, context.Canceled)):
+	// Arrow's Flight SQL client passes on the bare io.EOF of a send on a broken call.
+	switch code, broken := status.Code(err), errors.Is(err, io.EOF); {
+	case ctx.Err() != nil && (broken || code == codes.Canceled || errors.Is(err, context.Canceled)):
 		c.count("calls cancelled")
-	case class == "" && code == codes.Unavailable && c.server.changes.Load()+c.drops.Load() != c.calm[0]:
+	case class == "" && (broken || code == codes.Unavailable) && c.server.changes.Load()+c.drops.Load() != c.calm[0]:
 		c.count("calls cut by a disconnect or a kill")
 	default:
 		c.check(err)

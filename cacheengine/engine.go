@@ -243,13 +243,22 @@ func (e *Engine) logError(work string, err error) {
 	}
 }
 
+const closeWait = 15 * time.Second
+
 // Close ends all running calls, and lets go of the data folder. Sessions are
 // kept for the next start.
 func (e *Engine) Close() error {
 	e.mu.Lock()
 	e.stop(ErrStopping)
 	e.mu.Unlock()
-	e.work.Wait()
+	ended := make(chan struct{})
+	go func() { e.work.Wait(); close(ended) }()
+	select {
+	case <-ended:
+	case <-time.After(closeWait):
+		// DuckDB can hang in a query that it has been told to end. Nothing may be closed under it.
+		return fmt.Errorf("some work has not ended %s after it was cancelled, so the server stops as in a crash, which loses nothing that was acknowledged", closeWait)
+	}
 	var err error
 	for i := len(e.closers) - 1; i >= 0; i-- {
 		err = errors.Join(err, e.closers[i]())

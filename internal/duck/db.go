@@ -55,6 +55,9 @@ func Open(opts Options) (*DB, error) {
 		"autoload_known_extensions":    "false",
 		// This one can hand a TRY_CAST to the CSV reader, which then fails as a CAST does.
 		"disabled_optimizers": "type_pushdown",
+		// With these threads, a cancelled COPY now and then waits for ever for its file's writes.
+		// Every file is local, so reads and writes gain little from them.
+		"async_threads": "0",
 		// The instance stores nothing, so one query's internal error need not end it for all.
 		"disable_database_invalidation": "true",
 	} {

@@ -34,6 +34,8 @@ func (e *Engine) trimWhenResting() {
 			owed = trimsPerRest
 		}
 		if now-before <= restingBytes && owed > 0 {
+			e.tables.ForgetDeleted()
+			e.sources.ForgetDeleted()
 			endIdleThreads()
 			runtime.GC() // a pool's buffers outlive one collection
 			debug.FreeOSMemory()

@@ -3,6 +3,7 @@ package delta
 import (
 	"context"
 	"errors"
+	"os"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -44,6 +45,21 @@ func NewTables() *Tables {
 	cache, _ := lru.New[cacheKey, cached](cachedVersions) // fails only for a size below 1
 	layouts, _ := lru.New[dataFile, layout](cachedLayouts)
 	return &Tables{cache, layouts}
+}
+
+// ForgetDeleted drops what is remembered of tables and data files that are not on the disk.
+func (ts *Tables) ForgetDeleted() {
+	gone := func(path string) bool { _, err := os.Stat(path); return err != nil }
+	for _, key := range ts.cache.Keys() {
+		if key.storage == Disk && gone(key.dir) {
+			ts.cache.Remove(key)
+		}
+	}
+	for _, file := range ts.layouts.Keys() {
+		if gone(file.path) {
+			ts.layouts.Remove(file)
+		}
+	}
 }
 
 // Location is where a table is, and what its reader may see.

@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	lru "github.com/hashicorp/golang-lru/v2"
@@ -56,6 +58,21 @@ func NewCache() *Cache {
 	tables, _ := lru.New[[sha256.Size]byte, *table](cachedTables)
 	footers, _ := lru.New[string, []types.Column](cachedFiles)
 	return &Cache{tables: tables, footers: footers}
+}
+
+// ForgetDeleted drops what is known of files that no longer exist.
+func (c *Cache) ForgetDeleted() {
+	gone := func(path string) bool { _, err := os.Stat(path); return err != nil }
+	for _, key := range c.tables.Keys() {
+		if t, ok := c.tables.Peek(key); ok && len(t.parts) > 0 && gone(t.parts[0].files[0].Path) {
+			c.tables.Remove(key)
+		}
+	}
+	for _, key := range c.footers.Keys() {
+		if path, _, _ := strings.Cut(key, "\x00"); gone(path) {
+			c.footers.Remove(key)
+		}
+	}
 }
 
 // Reader reads the files that one user sees.

@@ -46,6 +46,7 @@ type client struct {
 	classic     bool
 	frames      []*frame
 	ended       *stillframe.Session
+	abandoned   *stillframe.Reader
 	checkpoints []checkpoint
 
 	batches                                      int64

@@ -126,7 +126,7 @@ func (c *client) unpersist() {
 	c.checkFrame(f)
 }
 
-// abandonReader leaves a long read open, until the session ends or the connection drops.
+// abandonReader leaves a long read open, until the session ends, the connection drops, or another takes its place.
 func (c *client) abandonReader() {
 	f := c.anyFrame()
 	endless := stillframe.SQL("SELECT t.* FROM t, range(1000000000)", stillframe.Inputs{"t": f.Plan()})
@@ -140,7 +140,12 @@ func (c *client) abandonReader() {
 	}
 	if reader.Next(); c.IntN(4) > 0 {
 		reader.Close()
+		return
 	}
+	if c.abandoned != nil { // each holds megabytes here
+		c.abandoned.Close()
+	}
+	c.abandoned = reader
 }
 
 func (c *client) view() {

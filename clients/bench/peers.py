@@ -127,7 +127,7 @@ def scratch(settings: Settings) -> tempfile.TemporaryDirectory[str]:
 
 
 def serve(settings: Settings, data: str | Path) -> Server:
-    flags = ["--listen", "127.0.0.1:0", "--http", "off", "--memory", settings.memory]
+    flags = ["--listen", "127.0.0.1:0", "--http", "off", "--log-level", "warn", "--memory", settings.memory]
     return Server(ROOT / "bin/stillframe", "serve", *flags, "--data", data, "--files", settings.tables)
 
 

@@ -51,7 +51,8 @@ class Survey:
         return Path(self.stack.enter_context(TemporaryDirectory(dir=FILES.parent)))
 
     def serve(self, *settings: str | Path) -> str:
-        flags = ["--listen", "127.0.0.1:0", "--http", "off", "--memory", self.args.memory, *settings]
+        flags = ["--listen", "127.0.0.1:0", "--http", "off", "--log-level", "warn"]
+        flags += ["--memory", self.args.memory, *map(str, settings)]
         server = Server(ROOT / "bin/stillframe", "serve", *flags, "--data", self.scratch(), "--files", FILES)
         return self.stack.enter_context(server).address
 
